@@ -1,0 +1,1 @@
+"""The built-in Hydra configs, installed as `hrl.conf`."""

@@ -1,0 +1,78 @@
+"""The one way to execute an option, for learning and for search alike."""
+
+from typing import Any, NamedTuple
+
+import attrs
+
+from hrl.core.random import Random
+from hrl.core.world import Dynamics, Outcome, State
+
+
+class Transition(NamedTuple):
+    """An option's run from `state` to `next_state`.
+
+    Attributes:
+        reward: r₁ + γr₂ + … + γᵏ⁻¹rₖ.
+        discount: γᵏ, or 0 if the episode terminated.
+        steps: k.
+        last: whether the episode is over, by termination or by a time limit.
+    """
+
+    state: State
+    option: int
+    reward: float
+    discount: float
+    next_state: State
+    steps: int
+    last: bool
+
+
+class CannotStart(ValueError):
+    """Raised with a state and an option."""
+
+    def __str__(self) -> str:
+        return f"The agent chose option {self.args[1]}, which cannot start in state {self.args[0]}"
+
+
+@attrs.define(eq=False)
+class Execution:
+    """Where a world stands, and the account of the option that is under way in it."""
+
+    world: Dynamics
+    options: Any
+    world_rng: Random
+    option_rng: Random
+    state: State
+    origin: State
+    option: int = 0
+    action: int = 0
+    reward: float = 0.0
+    discount: float = 1.0
+    steps: int = 0
+    running: bool = False
+
+    def begin(self, option: int) -> None:
+        if not self.options.can_start(self.state, option):
+            raise CannotStart(self.state, option)
+        self.origin, self.option, self.running = self.state, option, True
+        self.reward, self.discount, self.steps = 0.0, 1.0, 0
+
+    def step(self) -> Outcome:
+        """Act once by π, then test β in the state arrived in."""
+        self.action = self.options.act(self.state, self.option, self.option_rng)
+        outcome = self.world.step(self.state, self.action, self.world_rng)
+        self.state = outcome.next_state
+        self.reward += self.discount * outcome.reward
+        self.steps += 1
+        if outcome.terminated:
+            self.discount, self.running = 0.0, False
+        else:
+            self.discount *= self.world.gamma
+            beta = self.options.termination(self.state, self.option)
+            self.running = beta == 0 or (beta < 1 and self.option_rng.random() >= beta)
+        return outcome
+
+    def transition(self, last: bool) -> Transition:
+        return Transition(
+            self.origin, self.option, self.reward, self.discount, self.state, self.steps, last
+        )

@@ -1,0 +1,186 @@
+"""`MDP`: a world whose outcomes are all listed."""
+
+import functools
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+from hrl import jit
+from hrl.core import checks, sources
+from hrl.core.labels import Labels
+from hrl.core.outcomes import CUT, TERMINATED, Listing, Outcomes
+from hrl.core.ragged import Lottery, Pairs
+from hrl.core.random import Random
+from hrl.core.world import Outcome
+
+
+@attrs.frozen(eq=False, slots=False, repr=False)
+class MDP:
+    """A finite Markov decision process. Build one with a `from_...` method.
+
+    Attributes:
+        labels: the name of each state.
+        actions: the name of each action.
+        choices: the (state, action) pairs that exist.
+        outcomes: for each of those pairs, a list of what can follow.
+        start: the distribution of the first state, (S,).
+        terminal: a mask (S,) of the states in which nothing more can happen.
+        max_episode_steps: the world's own time limit, if it has one.
+    """
+
+    labels: Labels
+    actions: Labels
+    choices: Pairs
+    outcomes: Outcomes
+    start: np.ndarray
+    terminal: np.ndarray
+    gamma: float = attrs.field(converter=checks.setting(checks.number, "gamma", 0, 1))
+    max_episode_steps: int | None = None
+    compiles: ClassVar[bool] = False
+
+    @classmethod
+    def from_listing(cls, listing: Listing, gamma: float) -> "MDP":
+        """The checked form of what a source of outcomes has listed."""
+        names, limit = (listing.labels, listing.actions), listing.max_episode_steps
+        return cls(*names, *listing.checked(), gamma, limit)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        P: Any,
+        R: Any,
+        *,
+        gamma: float,
+        start: Any = None,
+        terminal: Iterable[int] = (),
+        available: Any = None,
+    ) -> "MDP":
+        """From transition probabilities and rewards.
+
+        Args:
+            P: dense (S, A, S), or sparse (S·A, S) with row s·A + a.
+            R: (S, A), or shaped as P.
+            start: a state or a distribution; by default uniform over non-terminal states.
+            terminal: the states whose entry ends the episode. Their rows are ignored.
+            available: a mask (S, A) of the actions that exist; by default all do.
+        """
+        return cls.from_listing(sources.arrays(P, R, start, terminal, available), gamma)
+
+    @classmethod
+    def from_function(
+        cls,
+        outcomes: Callable[[Any, Any], Iterable[tuple[float, Hashable, float, bool]]],
+        *,
+        start: Any,
+        actions: Sequence[Hashable] | Callable[[Any], Iterable[Hashable]],
+        gamma: float,
+        max_states: int = sources.MAX_STATES,
+    ) -> "MDP":
+        """By visiting every state that can be reached.
+
+        Args:
+            outcomes: yields (probability, next_state, reward, terminated) for a state and action.
+            start: a state, or a dict from states to probabilities.
+            actions: a sequence, or a function of the state.
+            max_states: where to give up on a state space that may be endless.
+        """
+        checks.number("gamma", gamma, 0, 1)
+        return cls.from_listing(sources.function(outcomes, start, actions, max_states), gamma)
+
+    @classmethod
+    def from_reward_matrix(
+        cls, rows: Any, *, goal: Any, gamma: float, at_goal: str = "terminate", start: Any = None
+    ) -> "MDP":
+        """From a graph's rewards, with None or NaN for no edge. An action is a destination.
+
+        Args:
+            goal: a state, a list of states, or None.
+            at_goal: "terminate" ends the episode on entry. "continue" cuts it after one action
+                in the goal, and values bootstrap.
+            start: a state; by default uniform over the non-terminal ones.
+        """
+        return cls.from_listing(sources.reward_matrix(rows, goal, at_goal, start), gamma)
+
+    @classmethod
+    def from_gymnasium(cls, env: Any, *, gamma: float, **settings: Any) -> "MDP":
+        """From a Gymnasium environment with a `P` table, or its id and `settings`.
+
+        State numbers and the time limit stay Gymnasium's. The table is compared with `step`.
+        """
+        return cls.from_listing(sources.gymnasium_table(env, settings), gamma)
+
+    @property
+    def n_states(self) -> int:
+        return len(self.labels)
+
+    @property
+    def n_actions(self) -> int:
+        return len(self.actions)
+
+    def index(self, label: Any) -> int:
+        """The number of the state with this label."""
+        state = self.labels.find(label)
+        if state < 0:
+            raise ValueError(f"No state is labelled {label!r}. The labels are {self.labels!r}")
+        return state
+
+    def transitions(self, label: Any, action: Any) -> list[tuple[float, Any, float, bool]]:
+        """The outcomes of an action, as (probability, next label, reward, terminated)."""
+        number = self.action_number(action)
+        row = self.choices.find(self.index(label), number) if number >= 0 else -1
+        if row < 0:
+            raise ValueError(f"State {label!r} has no action {action!r}")
+        o = self.outcomes
+        return [
+            (float(o.probability[i]), self.labels[o.next_state[i]], float(o.reward[i]), ends)
+            for i in range(o.first[row], o.first[row + 1])
+            for ends in [bool(o.ending[i] == TERMINATED)]
+        ]
+
+    def action_number(self, action: Any) -> int:
+        """From an action's label, or from its number where no label is a number; else -1."""
+        number = self.actions.find(action)
+        if number < 0 and isinstance(action, int | np.integer) and not self._has_numeric_actions:
+            return int(action) if 0 <= action < self.n_actions else -1
+        return number
+
+    @functools.cached_property
+    def _has_numeric_actions(self) -> bool:
+        return any(isinstance(action, int | np.integer) for action in self.actions)
+
+    @functools.cached_property
+    def dynamics(self) -> "ListedDynamics":
+        """The form that compiled code steps."""
+        starts, o = np.flatnonzero(self.start), self.outcomes
+        return ListedDynamics(
+            self.gamma,
+            jit.constant(starts),
+            Lottery.of(np.array([0, len(starts)]), self.start[starts]),
+            self.choices,
+            Lottery.of(o.first, o.probability),
+            o,
+        )
+
+    def __repr__(self) -> str:
+        return f"MDP({self.n_states} states, {self.n_actions} actions, gamma={self.gamma})"
+
+
+@attrs.frozen(eq=False)
+class ListedDynamics:
+    gamma: float
+    starts: np.ndarray
+    start_lottery: Lottery
+    choices: Pairs
+    lottery: Lottery
+    outcomes: Outcomes
+
+    def reset(self, rng: Random) -> int:
+        return int(self.starts[self.start_lottery.draw(0, rng)])
+
+    def step(self, state: int, action: int, rng: Random) -> Outcome:
+        o = self.outcomes
+        i = self.lottery.draw(self.choices.find(state, action), rng)
+        ending = o.ending[i]
+        return Outcome(int(o.next_state[i]), o.reward[i], ending == TERMINATED, ending == CUT)

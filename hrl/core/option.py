@@ -1,0 +1,103 @@
+"""`Option(I, π, β)`, and primitive actions as options."""
+
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+from hrl import jit
+from hrl.core import checks
+
+
+def _own_copy(part: Any) -> Any:
+    if isinstance(part, np.ndarray):
+        return jit.constant(part.copy()) if part.ndim else part.item()
+    return part.copy() if isinstance(part, list | set | dict) else part
+
+
+@attrs.frozen(eq=False, repr=False)
+class Option:
+    """A way of acting for a while (Sutton, Precup and Singh 1999, section 2).
+
+    Arrays are indexed by the number of a state and hold the numbers of actions. Sets, dicts and
+    functions work with labels. An option acts once before β is tested, and β is read in the state
+    arrived in.
+
+    Attributes:
+        initiation: I, where it can start. A mask (S,), a set, a function, or None for everywhere.
+        policy: π. Actions (S,), with -1 for none; probabilities (S, A); one action; or a dict or
+            function that gives an action, or a dict of actions' probabilities.
+        termination: β. Probabilities (S,), one number, the set where it stops, or a function.
+    """
+
+    initiation: Any = attrs.field(converter=_own_copy)
+    policy: Any = attrs.field(converter=_own_copy)
+    termination: Any = attrs.field(converter=_own_copy)
+    name: str = attrs.field(default="", converter=str)
+    compiles: ClassVar[bool] = False
+
+    def __attrs_post_init__(self) -> None:
+        if isinstance(self.termination, int | float) and not isinstance(self.termination, bool):
+            checks.number(f"The termination of {self!r}", self.termination, 0, 1)
+
+    def __repr__(self) -> str:
+        return f"Option({self.name!r})"
+
+
+@attrs.frozen(eq=False, repr=False)
+class Primitive(Option):
+    """One step of the action numbered `policy`, wherever that action exists."""
+
+
+def primitives(world: Any) -> list[Option]:
+    """A one-step option for each of the world's actions."""
+    return [Primitive(None, a, True, name) for a, name in enumerate(world.actions)]
+
+
+def option_list(options: Any) -> list[Option]:
+    """Check that this is a non-empty sequence of options."""
+    if isinstance(options, Option):
+        return [options]
+    if not np.iterable(options) or isinstance(options, str | set | frozenset):
+        raise TypeError(f"options must be a list of Option objects, not {options!r}")
+    options = list(options)
+    for option in options:
+        if not isinstance(option, Option):
+            raise TypeError(f"options holds {option!r}, which is not an Option")
+    if not options:
+        raise ValueError("options is empty: an agent needs at least one to choose")
+    return options
+
+
+def names_of(options: list[Option]) -> list[str]:
+    return [option.name or f"option {o}" for o, option in enumerate(options)]
+
+
+@attrs.frozen(eq=False)
+class Local:
+    """An array (S,) that differs from `elsewhere` only in a few sorted `states`.
+
+    It serves as any part of an option, so that a thousand small options do not cost a thousand
+    whole arrays. Index it, or pass it to `numpy.asarray`.
+    """
+
+    n_states: int
+    states: np.ndarray
+    values: np.ndarray
+    elsewhere: Any
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (self.n_states,)
+
+    def __len__(self) -> int:
+        return self.n_states
+
+    def __getitem__(self, states: Any) -> Any:
+        if isinstance(states, slice) or np.asarray(states).dtype == bool:
+            states = np.arange(self.n_states)[states]
+        place = np.minimum(np.searchsorted(self.states, states), len(self.states) - 1)
+        return np.where(self.states[place] == states, self.values[place], self.elsewhere)[()]
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        return np.asarray(self[:], dtype)

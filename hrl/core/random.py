@@ -1,0 +1,90 @@
+"""Random streams, and the one way to break a tie."""
+
+import math
+
+import attrs
+import numpy as np
+
+from hrl.jit import wrap
+
+_LOW_53, _LOW_24 = 2**53 - 1, 2**24 - 1
+
+
+@attrs.define
+class Random:
+    """The stream of NumPy's SFC64, bit for bit.
+
+    A `numpy.random.Generator` takes longer to hand to compiled code than a short run takes to
+    finish, and cannot be inlined there. These four integers stay in registers.
+    """
+
+    a: int = 0
+    b: int = 0
+    c: int = 0
+    count: int = 0
+
+    @classmethod
+    def from_seed(cls, seed: int) -> "Random":
+        """The stream of `numpy.random.SFC64(seed)`."""
+        stream = cls()
+        stream.seed(seed_words(seed, 1), 0)
+        return stream
+
+    def seed(self, words: np.ndarray, stream: int) -> None:
+        """Restart as one of the streams of `seed_words`."""
+        self.a, self.b = int(words[3 * stream]), int(words[3 * stream + 1])
+        self.c, self.count = int(words[3 * stream + 2]), 1
+        for _ in range(12):
+            self.random()
+
+    def random(self) -> float:
+        """Uniform on [0, 1)."""
+        bits = wrap(self.a + self.b + self.count)
+        self.count += 1
+        self.a = self.b ^ ((self.b >> 11) & _LOW_53)
+        self.b = wrap(self.c * 9)
+        self.c = wrap(((self.c << 24) | ((self.c >> 40) & _LOW_24)) + bits)
+        return ((bits >> 11) & _LOW_53) * 2.0**-53
+
+    def integers(self, count: int) -> int:
+        """Uniform on 0, ..., count − 1."""
+        return int(self.random() * count)
+
+    def normal(self) -> float:
+        """Standard normal, by the Box–Muller transform."""
+        radius = math.sqrt(-2.0 * math.log(1.0 - self.random()))
+        return radius * math.cos(2.0 * math.pi * self.random())
+
+
+def seed_words(seed: int, streams: int) -> np.ndarray:
+    """The starting states of that many separate streams."""
+    return np.random.SeedSequence(seed).generate_state(3 * streams, np.uint64).view(np.int64)
+
+
+def peak(values: np.ndarray) -> tuple[float, int, int]:
+    """The largest value, how many entries equal it exactly, and the position of the first."""
+    best, ties, position = -math.inf, 0, 0
+    for i in range(len(values)):
+        value = values[i]
+        ties = 1 if value > best else ties + (value == best)
+        position = i if value > best else position
+        best = value if value > best else best
+    return best, ties, position
+
+
+def argmax(values: np.ndarray, rng: Random) -> int:
+    """The position of the largest value, uniform among ties. It draws only if there is a tie."""
+    best, ties, position = peak(values)
+    return position if ties == 1 else break_tie(values, best, ties, rng)
+
+
+def break_tie(values: np.ndarray, best: float, ties: int, rng: Random) -> int:
+    """The position of one of the `ties` entries that equal `best`, each as likely."""
+    skip = rng.integers(ties)
+    if ties == len(values):
+        return skip
+    position = 0
+    for i in range(len(values)):
+        skip -= values[i] == best
+        position += skip >= 0
+    return position

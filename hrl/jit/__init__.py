@@ -1,0 +1,23 @@
+"""Compiles ordinary Python: plain functions and the methods of attrs classes.
+
+`Compiled(function, *arguments)` runs `function(*arguments)` as machine code, and leaves the
+arguments as the interpreter would have left them. No other package knows that numba does this.
+"""
+
+from hrl.jit.compiled import Compiled, call, uncompiled
+from hrl.jit.errors import CompileError
+from hrl.jit.natives import part, value_at, wrap
+from hrl.jit.state import Snapshot, clone, constant
+
+__all__ = [
+    "CompileError",
+    "Compiled",
+    "Snapshot",
+    "call",
+    "clone",
+    "constant",
+    "part",
+    "uncompiled",
+    "value_at",
+    "wrap",
+]

@@ -1,0 +1,77 @@
+"""Arrays that compiled code borrows from Python: no reference counts, and fast indexing."""
+
+import operator
+from typing import Any
+
+from numba.core import cgutils, types
+from numba.core.imputils import lower_builtin, lower_cast
+from numba.extending import models, register_model
+from numba.np.arrayobj import load_item, populate_array, store_item
+
+
+class Borrowed(types.Array):
+    """A C-contiguous array whose owner outlives the call.
+
+    Counting negative indices from the end lengthens every step's chain of loads, so it is done
+    only where bounds are checked, which is in all code but hrl's own.
+    """
+
+    def __init__(self, dtype: Any, ndim: int, readonly: bool) -> None:
+        name = f"{'read-only ' if readonly else ''}array({dtype}, {ndim}d)"
+        super().__init__(dtype, ndim, "C", readonly=readonly, name=name)
+
+
+register_model(Borrowed)(models.ArrayModel)
+
+
+def make(context: Any, builder: Any, kind: Borrowed, start: Any, shape: list[Any]) -> Any:
+    array = context.make_array(kind)(context, builder)
+    strides = [context.get_constant(types.intp, context.get_abi_sizeof(array.data.type.pointee))]
+    for length in shape[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], length))
+    data = builder.bitcast(start, array.data.type)
+    populate_array(array, data, shape, strides, itemsize=strides[-1], meminfo=None)
+    return array._getvalue()
+
+
+def unowned(context: Any, builder: Any, kind: Borrowed, value: Any) -> Any:
+    """Restate that there is no owner, so that numba drops its calls to count references."""
+    array = context.make_array(kind)(context, builder, value)
+    array.meminfo = cgutils.get_null_value(array.meminfo.type)
+    return array._getvalue()
+
+
+def _item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind, index_kind = signature.args[:2]
+    array = context.make_array(kind)(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], index_kind, types.intp)
+    checked = bool(context.enable_boundscheck)
+    return cgutils.get_item_pointer(
+        context, builder, kind, array, [index], wraparound=checked, boundscheck=checked
+    )
+
+
+class BorrowedVector(Borrowed):
+    """The one-dimensional case, which is all that the hot paths index."""
+
+
+register_model(BorrowedVector)(models.ArrayModel)
+
+
+@lower_builtin(operator.getitem, BorrowedVector, types.Integer)
+def _get(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    pointer = _item(context, builder, signature, arguments)
+    return load_item(context, builder, signature.args[0], pointer)
+
+
+@lower_builtin(operator.setitem, BorrowedVector, types.Integer, types.Any)
+def _set(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind, _, value_kind = signature.args
+    value = context.cast(builder, arguments[2], value_kind, kind.dtype)
+    store_item(context, builder, kind, value, _item(context, builder, signature, arguments))
+    return context.get_dummy_value()
+
+
+@lower_cast(Borrowed, types.Array)
+def _as_array(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    return value

@@ -1,0 +1,68 @@
+"""Calls into compiled code, and the switch that runs the same source in the interpreter."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from typing import Any
+
+from numba.core import types
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+
+from hrl.jit.entry import entry_point
+from hrl.jit.errors import shorten
+from hrl.jit.layout import Layout
+
+_interpreting = ContextVar("interpreting", default=os.environ.get("HRL_UNCOMPILED") == "1")
+
+
+@contextlib.contextmanager
+def uncompiled() -> Iterator[None]:
+    """Run everything in the interpreter, to the same numbers, so that a debugger can follow."""
+    token = _interpreting.set(True)
+    try:
+        yield
+    finally:
+        _interpreting.reset(token)
+
+
+class Compiled:
+    """`function(*arguments)`, ready to be called many times without the GIL.
+
+    Between calls Python may assign numbers, and arrays of the same dtype, to the fields of
+    objects that are not frozen. Everything else about the arguments is read once, here.
+    """
+
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self.function, self.arguments = function, arguments
+        self.interpreted = _interpreting.get()
+        self._layout = Layout(arguments)
+        self._address = self._layout.words.ctypes.data
+        self._entry: Any = None
+
+    @property
+    def has_user_code(self) -> bool:
+        return self._layout.has_user_code
+
+    def compile(self) -> None:
+        """Compile now, or fetch from the cache, in place of at the first call."""
+        if self._entry is None and not self.interpreted:
+            entry = entry_point(self.function, self._layout)  # type: ignore[arg-type]
+            try:
+                self._entry = entry.compile((types.int64,))
+            except (NumbaError, UnsupportedBytecodeError) as error:
+                raise shorten(error) from None
+
+    def __call__(self) -> Any:
+        if self.interpreted:
+            return self.function(*self.arguments)
+        self.compile()
+        self._layout.store()
+        result = self._entry(self._address)
+        self._layout.load()
+        return result
+
+
+def call(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Run `function(*arguments)` compiled, once."""
+    return Compiled(function, *arguments)()

@@ -1,0 +1,57 @@
+"""Turns a plain function, and every helper that it reaches, into numba dispatchers."""
+
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+
+from hrl.jit.fingerprint import fingerprint, is_builtin, is_source, names_in
+from hrl.jit.pipeline import Pipeline
+
+_dispatchers: dict[str, Any] = {}
+
+
+def dispatcher(function: FunctionType) -> Any:
+    """The compiled form of a function, as its helpers and constants stand now."""
+    key = fingerprint(function)
+    if key in _dispatchers:
+        return _dispatchers[key]
+    namespace = {"__name__": function.__module__, "__builtins__": __builtins__}
+    cells = tuple(CellType() for _ in function.__closure__ or ())
+    twin = FunctionType(function.__code__, namespace, None, function.__defaults__, cells)
+    twin.__kwdefaults__ = function.__kwdefaults__
+    # Symbols are named after this, and two of one name in a process would be taken for one.
+    twin.__qualname__ = f"{function.__qualname__}_{key}"
+    trusted = is_builtin(function)
+    _dispatchers[key] = numba.njit(
+        twin,
+        pipeline_class=Pipeline,
+        forceinline=True,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        boundscheck=None if trusted else True,
+        error_model="numpy" if trusted else "python",
+    )
+    names = names_in(function.__code__)
+    namespace.update(_translate_all(function.__globals__, names, {}))
+    for cell, original in zip(cells, function.__closure__ or (), strict=True):
+        cell.cell_contents = _translate(original.cell_contents, names, {})
+    return _dispatchers[key]
+
+
+def _translate_all(namespace: dict[str, Any], names: list[str], modules: dict) -> dict[str, Any]:
+    return {n: _translate(namespace[n], names, modules) for n in names if n in namespace}
+
+
+def _translate(value: Any, names: list[str], modules: dict) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if not is_source(value):
+        return value
+    if isinstance(value, FunctionType):
+        return dispatcher(value)
+    if value not in modules:
+        modules[value] = ModuleType(value.__name__)
+        vars(modules[value]).update(_translate_all(vars(value), names, modules))
+    return modules[value]

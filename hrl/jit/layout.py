@@ -1,0 +1,172 @@
+"""How a graph of Python objects crosses into compiled code: as one block of 8-byte words."""
+
+import struct
+from collections.abc import Iterator
+from types import FunctionType
+from typing import Any
+
+import attrs
+import numba
+import numpy as np
+from numba.core import types
+
+from hrl.jit.arrays import Borrowed, BorrowedVector
+from hrl.jit.fingerprint import is_builtin
+from hrl.jit.objects import FunctionField, is_frozen, is_value, object_type
+
+_CODES = {types.boolean: "?7x", types.int64: "q", types.float64: "d"}
+
+
+@attrs.define(eq=False)
+class Node:
+    """A value's type in compiled code, and where its parts lie in the block."""
+
+    kind: Any
+    children: list["Node"] = attrs.Factory(list)
+    word: int = -1
+    assignable: bool = False
+
+    def numbers(self) -> Iterator["Node"]:
+        if self.kind in _CODES:
+            yield self
+        for child in self.children:
+            yield from child.numbers()
+
+
+class Layout:
+    """The words of some arguments, which `store` and `load` keep equal to the Python objects.
+
+    The numbers that can be assigned to come first, so that one `struct` call moves them all.
+    """
+
+    def __init__(self, arguments: tuple[Any, ...]) -> None:
+        self.has_user_code = False
+        self.objects: dict[int, Node] = {}
+        self.links: list[int] = []
+        self._fixed: list[tuple[Node, Any]] = []
+        self._assignable: list[tuple[Any, str, Node]] = []
+        self._arrays: list[list[Any]] = []
+        self.arguments = [self._visit(argument) for argument in arguments]
+        if None in self.arguments:
+            unusable = arguments[self.arguments.index(None)]
+            raise TypeError(f"Compiled code cannot use a {type(unusable).__name__}")
+        self._place()
+
+    def _visit(self, value: Any, annotation: Any = None) -> Any:
+        """The node of a value, or None if only Python can use it."""
+        if isinstance(value, bool | int | float | np.bool_ | np.integer | np.floating):
+            return self._word(Node(_number_type(value, annotation)), value)
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.ndim:
+            cls = BorrowedVector if value.ndim == 1 else Borrowed
+            kind = cls(numba.from_dtype(value.dtype), value.ndim, not value.flags.writeable)
+            return self._word(Node(kind), value)
+        if isinstance(value, tuple):
+            return self._visit_tuple(value)
+        if attrs.has(type(value)) and getattr(value, "compiles", True):
+            return self._visit_object(value)
+        if isinstance(value, FunctionType):
+            self.has_user_code |= not is_builtin(value)
+            return Node(FunctionField(value))
+        if hasattr(value, "py_func"):
+            return self._visit(value.py_func)
+        if isinstance(value, str):
+            return Node(types.literal(value)) if annotation in (str, "str") else None
+        return Node(types.none) if value is None else None
+
+    def _word(self, node: Node, value: Any) -> Node:
+        self._fixed.append((node, value))
+        return node
+
+    def _visit_tuple(self, value: tuple[Any, ...]) -> Node | None:
+        cls = type(value)
+        hints = getattr(cls, "__annotations__", {})
+        names = getattr(cls, "_fields", [""] * len(value))
+        self.has_user_code |= cls is not tuple and not is_builtin(cls)
+        children = [self._visit(v, hints.get(name)) for name, v in zip(names, value, strict=True)]
+        if None in children:
+            return None
+        return Node(types.BaseTuple.from_types([c.kind for c in children], cls), children)
+
+    def _visit_object(self, value: Any) -> Node:
+        if id(value) not in self.objects:
+            cls, children = type(value), {}
+            self.has_user_code |= not is_builtin(cls)
+            for field in attrs.fields(cls):
+                if field.metadata.get("compiles", True) and hasattr(value, field.name):
+                    child = self._visit(getattr(value, field.name), field.type)
+                    if child is not None:
+                        children[field.name] = child
+                        self._watch(value, field.name, child)
+            kind = object_type(cls, {name: child.kind for name, child in children.items()})
+            self.objects[id(value)] = Node(kind, list(children.values()), len(self.objects))
+        self.links.append(self.objects[id(value)].word)
+        return self.objects[id(value)]
+
+    def _watch(self, owner: Any, name: str, node: Node) -> None:
+        if is_frozen(type(owner)):
+            return
+        if isinstance(node.kind, Borrowed):
+            self._arrays.append([owner, name, node, getattr(owner, name)])
+        elif is_value(node.kind):
+            node.assignable = True
+            self._assignable.append((owner, name, node))
+
+    def _place(self) -> None:
+        self._assignable.sort(key=lambda entry: entry[2].kind not in _CODES)
+        self._numbers = [(o, name) for o, name, node in self._assignable if node.kind in _CODES]
+        self._tuples = self._assignable[len(self._numbers) :]
+        moving = [leaf for *_, node in self._assignable for leaf in node.numbers()]
+        self._format = struct.Struct("=" + "".join(_CODES[node.kind] for node in moving))
+        size = 0
+        for node in moving + [node for node, _ in self._fixed]:
+            if node.word < 0:
+                node.word, size = size, size + 1 + getattr(node.kind, "ndim", 0)
+        self.words = np.zeros(size, np.int64)
+        for node, value in self._fixed:
+            self._write(node, value)
+
+    def _write(self, node: Node, value: Any) -> None:
+        if not isinstance(node.kind, Borrowed):
+            struct.pack_into("=" + _CODES[node.kind], self.words, 8 * node.word, value)
+        elif value.flags.c_contiguous:
+            self.words[node.word : node.word + 1 + value.ndim] = value.ctypes.data, *value.shape
+        else:
+            raise ValueError("Compiled code needs contiguous arrays: use numpy.ascontiguousarray")
+
+    def store(self) -> None:
+        """Bring the words up to date with what Python has assigned."""
+        values = [getattr(owner, name) for owner, name in self._numbers]
+        for owner, name, _ in self._tuples:
+            values += _flatten(getattr(owner, name))
+        self._format.pack_into(self.words, 0, *values)
+        for entry in self._arrays:
+            owner, name, node, known = entry
+            if getattr(owner, name) is not known:
+                entry[3] = getattr(owner, name)
+                self._write(node, entry[3])
+
+    def load(self) -> None:
+        """Bring the objects up to date with what compiled code has assigned."""
+        values, assign = iter(self._format.unpack_from(self.words)), object.__setattr__
+        for owner, name in self._numbers:
+            assign(owner, name, next(values))
+        for owner, name, node in self._tuples:
+            assign(owner, name, _rebuild(node, values))
+
+
+def _number_type(value: Any, annotation: Any) -> Any:
+    annotation = getattr(annotation, "__forward_arg__", annotation)
+    if annotation in (float, "float") or isinstance(value, float | np.floating):
+        return types.float64
+    return types.boolean if isinstance(value, bool | np.bool_) else types.int64
+
+
+def _flatten(value: Any) -> list[Any]:
+    return [x for item in value for x in _flatten(item)] if isinstance(value, tuple) else [value]
+
+
+def _rebuild(node: Node, values: Iterator[Any]) -> Any:
+    if node.kind in _CODES:
+        return next(values)
+    items = [_rebuild(child, values) for child in node.children]
+    return node.kind.instance_class(*items) if hasattr(node.kind, "fields") else tuple(items)

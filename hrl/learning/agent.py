@@ -1,0 +1,121 @@
+"""`Agent`, which the loop drives, and `Learner`, an agent with a Q table and exploration."""
+
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from hrl import jit
+from hrl.core import checks
+from hrl.core.execution import Transition
+from hrl.core.option import Option, option_list
+from hrl.core.random import Random
+from hrl.core.schedules import scheduled
+from hrl.core.table import Table
+from hrl.core.world import Clock, State
+from hrl.learning.exploration import EpsilonGreedy, Softmax
+from hrl.learning.task import Task
+
+
+class Step(NamedTuple):
+    """One primitive step, taken while `option` was under way. `discount` is γ, or 0 at the end."""
+
+    state: State
+    option: int
+    action: int
+    reward: float
+    discount: float
+    next_state: State
+
+
+def prepared() -> Any:
+    """Declares a field that `prepare` fills."""
+    return attrs.field(init=False, default=None, repr=False, eq=False)
+
+
+@attrs.define
+class Agent:
+    """Settings and tables, with the methods that the loop calls. All but `prepare` are compiled.
+
+    Attributes:
+        options: what it chooses among; None for the world's primitives.
+    """
+
+    options: list[Option] | None = attrs.field(
+        default=None, converter=attrs.converters.optional(option_list), metadata=checks.PYTHON_ONLY
+    )
+    rng: Random = prepared()
+    clock: Clock = prepared()
+
+    def prepare(self, task: Task) -> None:
+        """Make the tables. This runs once, on a copy, and every seed starts from the result."""
+        self.rng, self.clock = task.rng, task.clock
+
+    def tables(self) -> dict[str, Table]:
+        """What `Results` keeps of each seed: by default, every field that is a table."""
+        fields = attrs.asdict(self, recurse=False)
+        return {name: field for name, field in fields.items() if isinstance(field, Table)}
+
+    def choose(self, state: State) -> int:
+        """The number of an option that can start in this state."""
+        raise NotImplementedError("An agent must define choose(self, state)")
+
+    def learn_from_step(self, step: Step) -> None:
+        """Called after each primitive step."""
+
+    def learn_from_option(self, t: Transition) -> None:
+        """Called when an option stops, by its β or because the episode terminates."""
+
+    def learn_from_unfinished_option(self, t: Transition) -> None:
+        """Called in place of `learn_from_option` when a time limit cuts an option short."""
+
+
+def _initial_q(value: Any) -> Any:
+    if np.ndim(value):
+        return jit.constant(checks.floats("initial_q", value).copy())
+    return checks.number("initial_q", value)
+
+
+@attrs.define(kw_only=True)
+class Learner(Agent):
+    """An agent that explores around the table `q`.
+
+    Attributes:
+        alpha: the step size, a number or a schedule.
+        temperature: if given, it explores by softmax, and not ε-greedily.
+        epsilon: the chance of a uniformly random option; 0.1 unless there is a temperature.
+        initial_q: a number, or an array (S, O).
+    """
+
+    alpha: Any = attrs.field(
+        default=0.1, converter=checks.setting(scheduled, "alpha", 0, 1, above=True)
+    )
+    temperature: Any = attrs.field(
+        default=None,
+        converter=attrs.converters.optional(checks.setting(scheduled, "temperature", 0, above=True)),
+    )
+    epsilon: Any = attrs.field(
+        default=attrs.Factory(lambda self: 0.1 if self.temperature is None else None, True),
+        converter=attrs.converters.optional(checks.setting(scheduled, "epsilon", 0, 1)),
+    )
+    initial_q: Any = attrs.field(default=0.0, converter=_initial_q, metadata=checks.PYTHON_ONLY)
+    exploration: Any = prepared()
+    q: Table = prepared()
+
+    def __attrs_post_init__(self) -> None:
+        if (self.epsilon is None) == (self.temperature is None):
+            raise ValueError(
+                "Give exactly one of epsilon (ε-greedy) and temperature (softmax), and leave the"
+                " other as None (null in a config)"
+            )
+
+    def prepare(self, task: Task) -> None:
+        super().prepare(task)
+        self.q = task.table(self.initial_q)
+        if self.temperature is None:
+            self.exploration = EpsilonGreedy(self.epsilon, self.clock, self.rng)
+        else:
+            self.exploration = Softmax(self.temperature, self.clock, self.rng)
+
+    def choose(self, state: State) -> int:
+        return self.exploration.choose(self.q, state)

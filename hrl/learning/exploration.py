@@ -1,0 +1,51 @@
+"""How to choose from values. `q` is anything with a table's `row` and `greedy`."""
+
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hrl import jit
+from hrl.core.random import Random, argmax, peak
+from hrl.core.world import Clock, State
+
+
+@attrs.frozen
+class EpsilonGreedy:
+    """With probability ε any option that can start, each as likely; otherwise a best one."""
+
+    epsilon: Any
+    clock: Clock
+    rng: Random
+
+    def choose(self, q: Any, state: State) -> int:
+        if self.rng.random() >= jit.value_at(self.epsilon, self.clock, 0):
+            return q.greedy(state, self.rng)
+        options, _ = q.row(state)
+        return options[self.rng.integers(len(options))]
+
+
+@attrs.frozen
+class Softmax:
+    """Each option that can start, with probability proportional to exp(Q / temperature)."""
+
+    temperature: Any
+    clock: Clock
+    rng: Random
+
+    def choose(self, q: Any, state: State) -> int:
+        options, values = q.row(state)
+        return options[softmax_draw(values, jit.value_at(self.temperature, self.clock, 0), self.rng)]
+
+
+def softmax_draw(values: np.ndarray, temperature: float, rng: Random) -> int:
+    if temperature <= 0:
+        return argmax(values, rng)
+    best, total, chosen = peak(values)[0], 0.0, 0
+    for i in range(len(values)):
+        # Each value displaces the choice so far with its share of the weight so far.
+        weight = math.exp(max(values[i] - best, -800 * temperature) / temperature)
+        total += weight
+        chosen = i if rng.random() * total < weight else chosen
+    return chosen

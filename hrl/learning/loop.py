@@ -1,0 +1,105 @@
+"""The one loop: it executes options, counts steps and logs, for every agent in every world."""
+
+import attrs
+import numpy as np
+
+from hrl.core.execution import Execution
+from hrl.core.world import Clock
+from hrl.learning.agent import Agent, Step
+
+NEVER = 2**62
+COLUMNS = ("steps", "decisions", "reward", "discounted_reward", "truncated")
+
+
+@attrs.define(eq=False)
+class Log:
+    """Rows of `COLUMNS`, end to end, of which `size` numbers are written."""
+
+    numbers: np.ndarray
+    size: int = 0
+
+    def add(self, number: float) -> None:
+        self.numbers[self.size] = number
+        self.size += 1
+
+
+@attrs.define(eq=False)
+class Loop:
+    """A run of one seed. It can pause after any step, which changes nothing that follows.
+
+    Attributes:
+        episodes: how many to run.
+        row_limit: the steps after which a row of the log is closed, with `truncated` set.
+        continuing: whether the world goes on through that limit, and is not reset.
+        until: the step at which `advance` returns.
+    """
+
+    agent: Agent
+    execution: Execution
+    clock: Clock
+    episodes: int
+    row_limit: int
+    continuing: bool
+    until: int = 0
+    row_began: int = 0
+    decisions: int = 0
+    reward: float = 0.0
+    discounted_reward: float = 0.0
+    discount: float = 1.0
+
+    def begin(self, words: np.ndarray) -> None:
+        """Start a seed, from its `seed_words`."""
+        run = self.execution
+        run.world_rng.seed(words, 0)
+        run.option_rng.seed(words, 1)
+        run.state = run.world.reset(run.world_rng)
+
+    def advance(self, words: np.ndarray, log: Log) -> None:
+        """Take steps until `until`, the last episode, or a full log."""
+        if self.clock.steps == 0:
+            self.begin(words)
+        while self.clock.steps < self.until:
+            if self.step(log) and (self.clock.episodes == self.episodes or log.size == len(log.numbers)):
+                break
+
+    def step(self, log: Log) -> bool:
+        """Take one primitive step, and return whether it closed a row of the log."""
+        run, agent = self.execution, self.agent
+        if not run.running:
+            run.begin(agent.choose(run.state))
+            self.decisions += 1
+        state = run.state
+        outcome = run.step()
+        self.clock.steps += 1
+        self.reward += outcome.reward
+        self.discounted_reward += self.discount * outcome.reward
+        self.discount = _flushed(self.discount * run.world.gamma)
+        discount = 0.0 if outcome.terminated else run.world.gamma
+        agent.learn_from_step(Step(state, run.option, run.action, outcome.reward, discount, run.state))
+
+        at_limit = self.clock.steps - self.row_began == self.row_limit
+        over = outcome.terminated or outcome.truncated or (at_limit and not self.continuing)
+        if not run.running:
+            agent.learn_from_option(run.transition(over))
+        elif over:
+            agent.learn_from_unfinished_option(run.transition(over))
+        if over:
+            run.state, run.running = run.world.reset(run.world_rng), False
+        if over or at_limit:
+            self.close_row(log, not outcome.terminated)
+        return over or at_limit
+
+    def close_row(self, log: Log, truncated: bool) -> None:
+        log.add(self.clock.steps - self.row_began)
+        log.add(self.decisions)
+        log.add(self.reward)
+        log.add(self.discounted_reward)
+        log.add(truncated)
+        self.clock.episodes += 1
+        self.row_began, self.decisions = self.clock.steps, 0
+        self.reward, self.discounted_reward, self.discount = 0.0, 0.0, 1.0
+
+
+def _flushed(discount: float) -> float:
+    """γᵗ never underflows to 0, but sticks among the subnormals, where arithmetic is slow."""
+    return discount if discount > 1e-300 else 0.0

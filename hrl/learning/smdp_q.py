@@ -1,0 +1,32 @@
+"""SMDP Q-learning (Sutton, Precup and Singh 1999, section 3.2), and Q-learning as its case."""
+
+import math
+
+import attrs
+
+from hrl.core import checks
+from hrl.core.execution import Transition
+from hrl.learning.agent import Learner
+
+
+@attrs.define
+class SMDPQLearning(Learner):
+    """Learns the value of each option from its whole executions."""
+
+    def learn_from_option(self, t: Transition) -> None:
+        """Q(s, o) += α [R + γᵏ max Q(s′, ·) − Q(s, o)]."""
+        target = t.reward + t.discount * self.q.best_value(t.next_state)
+        self.q.move_towards(t.state, t.option, target, self.alpha)
+
+    def learn_from_unfinished_option(self, t: Transition) -> None:
+        """The option would have gone on, so Q(s′, o) stands for the rest, where there is one."""
+        rest = self.q.value(t.next_state, t.option)
+        if rest > -math.inf:
+            self.q.move_towards(t.state, t.option, t.reward + t.discount * rest, self.alpha)
+
+
+@attrs.define
+class QLearning(SMDPQLearning):
+    """SMDP Q-learning over the world's primitives (Watkins 1989)."""
+
+    options: None = attrs.field(default=None, init=False, repr=False, metadata=checks.PYTHON_ONLY)
