@@ -51,10 +51,10 @@ class Pairs:
 
     first: np.ndarray
     column: np.ndarray
-    n_columns: int
-    width: int
+    n_columns: int = attrs.field(metadata={'specialise':lambda x:x})
+    width: int= attrs.field(metadata={'specialise':lambda x:x})
     """The length of every row, or 0 if they differ."""
-    lookup: np.ndarray
+    lookup: np.ndarray = attrs.field(metadata={'specialise':len})
     """Every pair's slot, or -1. Empty if it is not needed, or would outgrow the pairs."""
 
     @classmethod
@@ -133,7 +133,7 @@ class Lottery:
     """A distribution over each row's entries, drawn from in constant time by Walker's aliases."""
 
     first: np.ndarray
-    width: int
+    width: int= attrs.field(metadata={'specialise':lambda x:x})
     keep: np.ndarray
     alias: np.ndarray
 

@@ -88,7 +88,7 @@ class OptionReader:
             states = np.flatnonzero(part)
         if not len(states):
             raise self._refuse("has an empty initiation set")
-        return states[~self.mdp.terminal[states]].astype(np.int64)
+        return states[self.mdp.choices.first[states] < self.mdp.choices.first[states + 1]]
 
     def _termination_reader(self, part: Any) -> Callable[[np.ndarray], Any]:
         if callable(part):
@@ -149,9 +149,18 @@ class OptionReader:
                 triples += [(i, number, probability)] if probability != 0 else []
         return floats(f"The policy of option '{self.name}'", triples).reshape(-1, 3).T
 
+    def _policy_with_ends(self, states: np.ndarray) -> tuple[np.ndarray, ...]:
+        """π is not asked about terminal states, where any action does nothing."""
+        is_end = self.mdp.terminal[states]
+        live, ends = np.flatnonzero(~is_end), np.flatnonzero(is_end)
+        position, action, probability = self.policy(states[live])
+        position = np.concatenate([live[position.astype(np.int64)], ends])
+        action = np.append(action, self.mdp.choices.column[self.mdp.choices.first[states[ends]]])
+        order = np.argsort(position, kind="stable")
+        return position[order], action[order], np.append(probability, np.ones(len(ends)))[order]
+
     def _checked_policy(self, states: np.ndarray) -> tuple[np.ndarray, ...]:
-        position, action, probability = self.policy(states)
-        position = position.astype(np.int64)
+        position, action, probability = self._policy_with_ends(states)
         state, count = states[position], np.bincount(position, minlength=len(states))
         if (i := first_true(count == 0)) is not None:
             raise self._refuse("has no action{here}, which it can reach", states[i])
