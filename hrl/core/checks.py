@@ -11,6 +11,8 @@ import numpy as np
 SUM_TOLERANCE = 1e-6
 """How far probabilities may sum from 1: enough for float32, too little for a typing slip."""
 
+MAX_SEEDS = 10_000_000
+
 PYTHON_ONLY = {"compiles": False}
 """Metadata for an attrs field that compiled code never reads."""
 
@@ -72,3 +74,15 @@ def floats(name: str, values: Any) -> np.ndarray:
 
 def first_true(mask: np.ndarray) -> int | None:
     return int(mask.argmax()) if mask.any() else None
+
+
+def seeds(value: Any) -> list[int]:
+    """A count n as the seeds 0 to n − 1, or a list of distinct seeds."""
+    if not np.iterable(value) or isinstance(value, str):
+        if whole("seeds", value) > MAX_SEEDS:
+            raise ValueError(f"seeds is {value}, over the limit of {MAX_SEEDS:,}")
+        return list(range(int(value)))
+    listed = [whole("A seed", seed, 0) for seed in value]
+    if not listed or len(set(listed)) < len(listed):
+        raise ValueError(f"seeds must be a count, or a list of distinct seeds, not {listed}")
+    return listed

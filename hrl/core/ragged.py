@@ -51,10 +51,10 @@ class Pairs:
 
     first: np.ndarray
     column: np.ndarray
-    n_columns: int = attrs.field(metadata={'specialise':lambda x:x})
-    width: int= attrs.field(metadata={'specialise':lambda x:x})
+    n_columns: int
+    width: int
     """The length of every row, or 0 if they differ."""
-    lookup: np.ndarray = attrs.field(metadata={'specialise':len})
+    lookup: np.ndarray
     """Every pair's slot, or -1. Empty if it is not needed, or would outgrow the pairs."""
 
     @classmethod
@@ -133,7 +133,7 @@ class Lottery:
     """A distribution over each row's entries, drawn from in constant time by Walker's aliases."""
 
     first: np.ndarray
-    width: int= attrs.field(metadata={'specialise':lambda x:x})
+    width: int
     keep: np.ndarray
     alias: np.ndarray
 
@@ -142,7 +142,9 @@ class Lottery:
         first, keep = jit.constant(first, np.int32), np.array(probability, np.float64)
         alias = np.arange(len(keep), dtype=np.int32)
         jit.call(_pair_aliases, first, keep, alias)
-        return cls(first, _common_width(first), jit.constant(keep), jit.constant(alias))
+        return cls(
+            first, _common_width(first), jit.constant(keep * 2**32, np.int64), jit.constant(alias)
+        )
 
     def draw(self, row: int, rng: Random) -> int:
         """One of the row's entries."""
@@ -150,11 +152,10 @@ class Lottery:
             begin, length = row * self.width, self.width
         else:
             begin, length = self.first[row], self.first[row + 1] - self.first[row]
-        position = rng.random() * length
-        whole = int(position)
-        entry = begin + whole
+        position = int(rng.random() * (length * 2.0**32))
+        entry = begin + (position >> 32)
         alias = self.alias[entry]
-        return entry if position - whole < self.keep[entry] else alias
+        return entry if position & (2**32 - 1) < self.keep[entry] else alias
 
 
 def _pair_aliases(first: np.ndarray, keep: np.ndarray, alias: np.ndarray) -> None:

@@ -5,7 +5,7 @@ import math
 import attrs
 import numpy as np
 
-from hrl.jit import wrap
+from hrl.jit import wrapping_add, wrapping_multiply
 
 _LOW_53, _LOW_24 = 2**53 - 1, 2**24 - 1
 
@@ -39,11 +39,11 @@ class Random:
 
     def random(self) -> float:
         """Uniform on [0, 1)."""
-        bits = wrap(self.a + self.b + self.count)
+        bits = wrapping_add(wrapping_add(self.a, self.b), self.count)
         self.count += 1
         self.a = self.b ^ ((self.b >> 11) & _LOW_53)
-        self.b = wrap(self.c * 9)
-        self.c = wrap(((self.c << 24) | ((self.c >> 40) & _LOW_24)) + bits)
+        self.b = wrapping_multiply(self.c, 9)
+        self.c = wrapping_add((self.c << 24) | ((self.c >> 40) & _LOW_24), bits)
         return ((bits >> 11) & _LOW_53) * 2.0**-53
 
     def integers(self, count: int) -> int:
@@ -61,21 +61,33 @@ def seed_words(seed: int, streams: int) -> np.ndarray:
     return np.random.SeedSequence(seed).generate_state(3 * streams, np.uint64).view(np.int64)
 
 
-def peak(values: np.ndarray) -> tuple[float, int, int]:
-    """The largest value, how many entries equal it exactly, and the position of the first."""
-    best, ties, position = -math.inf, 0, 0
-    for i in range(len(values)):
-        value = values[i]
-        ties = 1 if value > best else ties + (value == best)
-        position = i if value > best else position
+def top_two(values: np.ndarray) -> tuple[float, float]:
+    """The largest value and the next, which are equal if there is a tie."""
+    best = second = -math.inf
+    for value in values:
+        lower = value if value < best else best
+        second = lower if lower > second else second
         best = value if value > best else best
-    return best, ties, position
+    return best, second
+
+
+def find_best(values: np.ndarray, best: float, second: float) -> int:
+    """Given `top_two`: the position of the largest value or, if several tie, minus their number."""
+    found = 0
+    if second < best:
+        for i in range(len(values)):
+            found = i if values[i] == best else found
+    else:
+        for value in values:
+            found -= int(value == best)
+    return found
 
 
 def argmax(values: np.ndarray, rng: Random) -> int:
     """The position of the largest value, uniform among ties. It draws only if there is a tie."""
-    best, ties, position = peak(values)
-    return position if ties == 1 else break_tie(values, best, ties, rng)
+    best, second = top_two(values)
+    found = find_best(values, best, second)
+    return found if found >= 0 else break_tie(values, best, -found, rng)
 
 
 def break_tie(values: np.ndarray, best: float, ties: int, rng: Random) -> int:
@@ -85,6 +97,6 @@ def break_tie(values: np.ndarray, best: float, ties: int, rng: Random) -> int:
         return skip
     position = 0
     for i in range(len(values)):
-        skip -= values[i] == best
-        position += skip >= 0
+        skip -= int(values[i] == best)
+        position += int(skip >= 0)
     return position

@@ -97,5 +97,7 @@ def scheduled(name: str, value: Any, *limits: float, above: bool = False) -> Any
         raise ValueError(f"VisitCount is a step size, and cannot serve as {name}")
     for extreme in value.extremes():
         # A step size may fall to 0 in the end, so long as it does not stay there throughout.
-        checks.number(f"{name}, under {value},", extreme, *limits, above=above and not any(value.extremes()))
+        checks.number(
+            f"{name}, under {value},", extreme, *limits, above=above and not any(value.extremes())
+        )
     return value

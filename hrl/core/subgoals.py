@@ -120,7 +120,12 @@ class _Reaching:
         rows, n_rows = entries_of(mdp.choices.first, states)
         outcomes, n_outcomes = entries_of(o.first, rows)
         after = o.next_state[outcomes]
-        local = Local(mdp.n_states, np.append(states, mdp.n_states), np.append(np.where(goes_on, np.arange(n), n + 1), 0), n + 1)
+        local = Local(
+            mdp.n_states,
+            np.append(states, mdp.n_states),
+            np.append(np.where(goes_on, np.arange(n), n + 1), 0),
+            n + 1,
+        )
         successor = np.where(o.ending[outcomes] == TERMINATED, n + 1, local[after]).astype(np.int32)
         successor[np.isin(after, targets)] = n
         first_row, first = row_starts(n_rows), row_starts(n_outcomes)
@@ -129,7 +134,9 @@ class _Reaching:
         order = search_order(sparse.csr_array(edges, (n + 2, n + 2)).T, is_subgoal)[1:]
         level = np.where(is_subgoal, 0, 2**40)
         weight, choice = gamma * o.probability[outcomes], np.zeros(n, np.int64)
-        return cls(first_row, first, weight, successor, order, 1.0 * is_subgoal, level, choice), rows
+        return cls(
+            first_row, first, weight, successor, order, 1.0 * is_subgoal, level, choice
+        ), rows
 
     def sweep(self) -> float:
         """Back up each state once, and return the largest change."""

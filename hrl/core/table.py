@@ -8,7 +8,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core.ragged import Pairs
-from hrl.core.random import Random, break_tie, peak
+from hrl.core.random import Random, break_tie, find_best, top_two
 from hrl.core.world import Clock
 
 
@@ -23,8 +23,8 @@ class NoSuchEntry(IndexError):
 class Table:
     """Write only through `set` and `move_towards`.
 
-    Each row's maximum is found when the row is written, not when it is read. A choice then waits
-    on one load, while the processor is still finishing the previous update.
+    It keeps each row's best value and option, so a choice waits on one load and most updates
+    need not look at the rest of the row.
     """
 
     pairs: Pairs
@@ -32,6 +32,8 @@ class Table:
     values: np.ndarray
     visits: np.ndarray
     best: np.ndarray
+    rival: np.ndarray
+    """Each row's second largest value."""
     favourite: np.ndarray
     """Each row's best option or, where several tie, minus their number."""
 
@@ -40,7 +42,14 @@ class Table:
         """`values` is a number, or has one per slot."""
         n_slots = len(pairs.column)
         by_slot = np.full(n_slots, values, np.float64), np.zeros(n_slots, np.int64)
-        table = cls(pairs, clock, *by_slot, np.zeros(pairs.n_rows), np.zeros(pairs.n_rows, np.int32))
+        table = cls(
+            pairs,
+            clock,
+            *by_slot,
+            np.zeros(pairs.n_rows),
+            np.zeros(pairs.n_rows),
+            np.zeros(pairs.n_rows, np.int32),
+        )
         jit.call(Table.refresh_all, table)
         return table
 
@@ -51,9 +60,10 @@ class Table:
 
     def refresh(self, state: int) -> None:
         options, values = self.row(state)
-        self.best[state], ties, position = peak(values)
-        favourite = options[position]
-        self.favourite[state] = favourite if ties == 1 else -ties
+        best, rival = top_two(values)
+        found = find_best(values, best, rival)
+        self.best[state], self.rival[state] = best, rival
+        self.favourite[state] = options[found] if found >= 0 else found
 
     def checked(self, state: int) -> int:
         if not 0 <= state < len(self.best):
@@ -94,17 +104,20 @@ class Table:
         return options[break_tie(values, self.best[state], -favourite, rng)]
 
     def set(self, state: int, option: int, value: float) -> None:
-        self.write(state, self.slot(state, option), value)
+        self.write(state, option, self.slot(state, option), value)
 
     def move_towards(self, state: int, option: int, target: float, alpha: Any) -> None:
         """Q(s, o) += α (target − Q(s, o)), with α a number or a schedule."""
         slot = self.slot(state, option)
         self.visits[slot] += 1
         rate, old = jit.value_at(alpha, self.clock, self.visits[slot]), self.values[slot]
-        self.write(state, slot, old + rate * (target - old))
+        self.write(state, option, slot, old + rate * (target - old))
 
-    def write(self, state: int, slot: int, value: float) -> None:
-        if not math.isfinite(value):
+    def write(self, state: int, option: int, slot: int, value: float) -> None:
+        if not abs(value) < math.inf:
             raise FloatingPointError("A learned value became infinite or NaN")
-        self.values[slot] = value
-        self.refresh(state)
+        old, self.values[slot] = self.values[slot], value
+        if option == self.favourite[state] and value > self.rival[state]:
+            self.best[state] = value
+        elif value != old:
+            self.refresh(state)

@@ -108,7 +108,9 @@ class OptionReader:
 
     def _check_range(self, beta: np.ndarray, states: np.ndarray) -> None:
         if (i := first_true(~((beta >= 0) & (beta <= 1)))) is not None:
-            raise self._refuse(f"has termination {beta[i]}{{here}}: β must lie in [0, 1]", states[i])
+            raise self._refuse(
+                f"has termination {beta[i]}{{here}}: β must lie in [0, 1]", states[i]
+            )
 
     def _policy_reader(self, part: Any) -> Callable[[np.ndarray], Any]:
         """A function from states to triples: position among them, action and probability."""
@@ -117,7 +119,7 @@ class OptionReader:
             part = part.get
         if callable(part):
             return lambda states: self._triples(states, self._ask(part, states))
-        if isinstance(part, tuple) and part in self.mdp.actions or not np.shape(part):
+        if (isinstance(part, tuple) and part in self.mdp.actions) or not np.shape(part):
             return lambda states: self._triples(states, [part] * len(states))
         S, A = self.mdp.n_states, self.mdp.n_actions
         if isinstance(part, list) and len(part) == S and isinstance(part[0], str):
@@ -172,7 +174,9 @@ class OptionReader:
         known = (action >= 0) & (action < self.mdp.n_actions) & (action == np.floor(action))
         if (i := first_true(~known)) is not None:
             last = self.mdp.n_actions - 1
-            raise self._refuse(f"picks {action[i]:g}{{here}}, but actions run 0 to {last}", state[i])
+            raise self._refuse(
+                f"picks {action[i]:g}{{here}}, but actions run 0 to {last}", state[i]
+            )
         action = action.astype(np.int32)
         rows = self.mdp.choices.find_all(state, action)
         if (i := first_true(rows < 0)) is not None:

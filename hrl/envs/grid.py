@@ -1,6 +1,5 @@
 """Grid worlds: four moves among open cells."""
 
-
 import attrs
 import numpy as np
 
@@ -32,7 +31,9 @@ class GridMDP(MDP):
 def neighbours(cells: Cells) -> np.ndarray:
     """Where each move leads from each state, (S, 4). A move into a wall stays."""
     padded = np.pad(cells.numbers, 1, constant_values=-1)
-    after = np.stack([padded[cells.rows + 1 + r, cells.columns + 1 + c] for r, c in MOVES.values()], 1)
+    after = np.stack(
+        [padded[cells.rows + 1 + r, cells.columns + 1 + c] for r, c in MOVES.values()], 1
+    )
     return np.where(after < 0, np.arange(len(cells), dtype=np.int32)[:, None], after)
 
 

@@ -61,11 +61,15 @@ def rooms(
     The goal is the far corner unless you name others, as in `four_rooms`.
     """
     pitch = checks.whole("size", size, 3) + 1
-    height, width = (checks.whole(*named) * pitch + 1 for named in [("rows", rows), ("columns", columns)])
+    height, width = (
+        checks.whole(*named) * pitch + 1 for named in [("rows", rows), ("columns", columns)]
+    )
     if height * width > MAX_CELLS:
         raise ValueError(f"A grid of {height} × {width} is over the limit of {MAX_CELLS:,} cells")
     r, c = np.ogrid[:height, :width]
-    is_open = ((r % pitch > 0) & (c % pitch > 0)) | (r % pitch == pitch // 2) | (c % pitch == pitch // 2)
+    is_open = (
+        ((r % pitch > 0) & (c % pitch > 0)) | (r % pitch == pitch // 2) | (c % pitch == pitch // 2)
+    )
     is_open[[0, -1]] = is_open[:, [0, -1]] = False
     corner = isinstance(goal, str) and goal == "corner"
     return _with_goals(is_open, start, (height - 2, width - 2) if corner else goal, slip, gamma)

@@ -6,7 +6,7 @@ arguments as the interpreter would have left them. No other package knows that n
 
 from hrl.jit.compiled import Compiled, call, uncompiled
 from hrl.jit.errors import CompileError
-from hrl.jit.natives import part, value_at, wrap
+from hrl.jit.natives import part, value_at, wrapping_add, wrapping_multiply
 from hrl.jit.state import Snapshot, clone, constant
 
 __all__ = [
@@ -19,5 +19,6 @@ __all__ = [
     "part",
     "uncompiled",
     "value_at",
-    "wrap",
+    "wrapping_add",
+    "wrapping_multiply",
 ]

@@ -25,8 +25,6 @@ class Node:
     children: list["Node"] = attrs.Factory(list)
     word: int = -1
     assignable: bool = False
-    known: int | None = None
-    """An integer's value, or a vector's length, where it is compiled in as a constant."""
 
     def numbers(self) -> Iterator["Node"]:
         if self.kind in _CODES:
@@ -99,9 +97,6 @@ class Layout:
                     if child is not None:
                         children[field.name] = child
                         self._watch(value, field.name, child)
-                        if "specialise" in field.metadata:
-                            child.known = field.metadata["specialise"](getattr(value, field.name))
-                            self.links.append(child.known)
             kind = object_type(cls, {name: child.kind for name, child in children.items()})
             self.objects[id(value)] = Node(kind, list(children.values()), len(self.objects))
         self.links.append(self.objects[id(value)].word)

@@ -22,10 +22,21 @@ def _native(choose_implementation: Callable[..., Any]) -> Callable[[F], F]:
     return register
 
 
-@_native(lambda number: lambda number: number)
-def wrap(number: int) -> int:
-    """Overflow as a signed 64-bit integer does."""
-    return (number + 2**63) % 2**64 - 2**63
+def _signed(number: int) -> int:
+    return (int(number) + 2**63) % 2**64 - 2**63
+
+
+# Overflow of signed integers is undefined in compiled code, so these go through unsigned ones.
+@_native(lambda a, b: lambda a, b: np.int64(np.uint64(a) + np.uint64(b)))
+def wrapping_add(a: int, b: int) -> int:
+    """a + b, overflowing as a 64-bit integer."""
+    return _signed(a + b)
+
+
+@_native(lambda a, b: lambda a, b: np.int64(np.uint64(a) * np.uint64(b)))
+def wrapping_multiply(a: int, b: int) -> int:
+    """a × b, overflowing as a 64-bit integer."""
+    return _signed(a * b)
 
 
 def _value_at(setting: Any, first: Any, second: Any) -> Any:

@@ -92,7 +92,9 @@ class Learner(Agent):
     )
     temperature: Any = attrs.field(
         default=None,
-        converter=attrs.converters.optional(checks.setting(scheduled, "temperature", 0, above=True)),
+        converter=attrs.converters.optional(
+            checks.setting(scheduled, "temperature", 0, above=True)
+        ),
     )
     epsilon: Any = attrs.field(
         default=attrs.Factory(lambda self: 0.1 if self.temperature is None else None, True),

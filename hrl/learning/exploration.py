@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from hrl import jit
-from hrl.core.random import Random, argmax, peak
+from hrl.core.random import Random, argmax, top_two
 from hrl.core.world import Clock, State
 
 
@@ -36,13 +36,15 @@ class Softmax:
 
     def choose(self, q: Any, state: State) -> int:
         options, values = q.row(state)
-        return options[softmax_draw(values, jit.value_at(self.temperature, self.clock, 0), self.rng)]
+        return options[
+            softmax_draw(values, jit.value_at(self.temperature, self.clock, 0), self.rng)
+        ]
 
 
 def softmax_draw(values: np.ndarray, temperature: float, rng: Random) -> int:
     if temperature <= 0:
         return argmax(values, rng)
-    best, total, chosen = peak(values)[0], 0.0, 0
+    best, total, chosen = top_two(values)[0], 0.0, 0
     for i in range(len(values)):
         # Each value displaces the choice so far with its share of the weight so far.
         weight = math.exp(max(values[i] - best, -800 * temperature) / temperature)

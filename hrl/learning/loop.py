@@ -8,12 +8,18 @@ from hrl.core.world import Clock
 from hrl.learning.agent import Agent, Step
 
 NEVER = 2**62
-COLUMNS = ("steps", "decisions", "reward", "discounted_reward", "truncated")
+_COLUMNS = {
+    "steps": np.int64,
+    "decisions": np.int64,
+    "reward": np.float64,
+    "discounted_reward": np.float64,
+    "truncated": np.bool_,
+}
 
 
 @attrs.define(eq=False)
 class Log:
-    """Rows of `COLUMNS`, end to end, of which `size` numbers are written."""
+    """Rows of `Loop.columns`, end to end, of which `size` numbers are written."""
 
     numbers: np.ndarray
     size: int = 0
@@ -47,6 +53,14 @@ class Loop:
     discounted_reward: float = 0.0
     discount: float = 1.0
 
+    def columns(self) -> dict[str, type]:
+        """The names and types of what `close_row` logs."""
+        return _COLUMNS
+
+    @property
+    def row_width(self) -> int:
+        return len(self.columns())
+
     def begin(self, words: np.ndarray) -> None:
         """Start a seed, from its `seed_words`."""
         run = self.execution
@@ -59,7 +73,9 @@ class Loop:
         if self.clock.steps == 0:
             self.begin(words)
         while self.clock.steps < self.until:
-            if self.step(log) and (self.clock.episodes == self.episodes or log.size == len(log.numbers)):
+            if self.step(log) and (
+                self.clock.episodes == self.episodes or log.size == len(log.numbers)
+            ):
                 break
 
     def step(self, log: Log) -> bool:
@@ -75,7 +91,9 @@ class Loop:
         self.discounted_reward += self.discount * outcome.reward
         self.discount = _flushed(self.discount * run.world.gamma)
         discount = 0.0 if outcome.terminated else run.world.gamma
-        agent.learn_from_step(Step(state, run.option, run.action, outcome.reward, discount, run.state))
+        agent.learn_from_step(
+            Step(state, run.option, run.action, outcome.reward, discount, run.state)
+        )
 
         at_limit = self.clock.steps - self.row_began == self.row_limit
         over = outcome.terminated or outcome.truncated or (at_limit and not self.continuing)

@@ -15,7 +15,9 @@ def reward_matrix(rows: Any, goal: Any, at_goal: str, start: Any) -> Listing:
         raise ValueError(f"The reward matrix must be square, but its shape is {matrix.shape}")
     source, target = np.nonzero(~np.isnan(matrix))
     labels = Labels(range(len(matrix)))
-    return with_goals(plain_edges(labels, source, target, matrix[source, target]), goal, at_goal, start)
+    return with_goals(
+        plain_edges(labels, source, target, matrix[source, target]), goal, at_goal, start
+    )
 
 
 def plain_edges(

@@ -73,7 +73,11 @@ def _disagreement(env: Any, table: Any, start: Any) -> str | None:
     rng, seen, taken = np.random.default_rng(0), Counter[tuple[Any, ...]](), 0
     while taken < _TRIAL_STEPS:
         state, _ = env.reset(seed=None if taken else 0)
-        if not isinstance(state, int | np.integer) or not 0 <= state < len(start) or not start[state]:
+        if (
+            not isinstance(state, int | np.integer)
+            or not 0 <= state < len(start)
+            or not start[state]
+        ):
             return f"reset gave {state!r}"
         for draw in rng.random(_TRIAL_EPISODE):
             action = int(draw * len(table[state]))

@@ -1,0 +1,30 @@
+defaults:
+  - _self_
+  - env: four_rooms
+  - options: primitives
+  - agent: smdp_q
+  - experiment: null
+
+episodes: null          # The budget of each run: 1000 episodes, unless you give this or steps.
+steps: null             # Primitive steps.
+seeds: 30               # A count or a list.
+max_episode_steps: null # A time limit; by default the world's own.
+evaluate_every: null    # Primitive steps between exact evaluations.
+window: 1000            # Steps in a logged row, in a world that cannot end.
+workers: null           # Threads; by default one per core.
+
+out: null               # The study folder; by default results/<experiment or env>.
+name: null              # The agent's name in tables; by default its config's.
+metric: null            # What to print and plot; by default the one that suits the world.
+x: null                 # The plot's axis: episodes or steps.
+show: []                # More to print or draw for each job.
+jobs: null              # An experiment's jobs, each as the overrides of a command line.
+
+hydra:
+  help:
+    header: |
+      hrl: hierarchical reinforcement learning with options.
+
+        hrl experiment=four_rooms
+        hrl env=four_rooms options=both agent.alpha=0.25 seeds=20 episodes=200 out=study
+        hrl -m options=primitives,hallways,both agent.alpha=0.125,0.25 out=study

@@ -1,0 +1,3 @@
+_target_: hrl.envs.building
+gamma: 0.8
+at_goal: continue

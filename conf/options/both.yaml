@@ -1,0 +1,3 @@
+defaults:
+  - primitives
+  - hallways

@@ -1,0 +1,2 @@
+hallways:
+  _target_: hrl.envs.hallway_options

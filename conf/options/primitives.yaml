@@ -1,0 +1,2 @@
+primitives:
+  _target_: hrl.primitives

@@ -1,0 +1,1 @@
+"""Results, and all that reads them: storage, statistics, plots and tables."""

@@ -1,0 +1,151 @@
+"""Learning curves with bands."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
+
+from hrl.analysis import canvas, naming, statistics
+from hrl.analysis.curves import POINTS, Curve
+from hrl.analysis.job import Job
+from hrl.core import checks
+
+if TYPE_CHECKING:
+    from hrl.analysis.results import Results
+
+BANDS = {
+    "bootstrap": (statistics.bootstrap_interval, "Mean of {} seeds, with 95% bootstrap interval"),
+    "tolerance": (statistics.tolerance_interval, "Median of {} seeds; 90% of runs, 95% confidence"),
+}
+MOST_LINES = len(canvas.COLOURS) * len(canvas.DASHES)
+MOST_PANELS = 24
+_AXES = {"episodes": "Episodes", "steps": "Primitive steps"}
+_METRICS = {"steps": "Steps per episode", "reward": "Reward per episode", "value": "Greedy value"}
+
+
+def metric_label(metric: str) -> str:
+    plain = metric.replace("_", " ") if "." not in metric else metric
+    return canvas.text(_METRICS.get(metric, plain[0].upper() + plain[1:]))
+
+
+def world_label(job: Job) -> str:
+    return naming.label("", {k: v for k, v in job.settings.items() if naming.is_about_world(k)})
+
+
+def line_label(job: Job, with_agent: bool) -> str:
+    settings = {k: v for k, v in job.settings.items() if not naming.is_about_world(k)}
+    return naming.label(job.agent if with_agent or not settings else "", settings)
+
+
+def by_world(jobs: list[Job]) -> dict[str, list[Job]]:
+    worlds = defaultdict(list)
+    for job in jobs:
+        worlds[world_label(job)].append(job)
+    return worlds
+
+
+def fits(jobs: list[Job]) -> bool:
+    worlds = by_world(jobs)
+    return len(worlds) <= MOST_PANELS and max(map(len, worlds.values())) <= MOST_LINES
+
+
+def line_style(i: int) -> dict[str, Any]:
+    dash, colour = divmod(i, len(canvas.COLOURS))
+    return {"color": canvas.COLOURS[colour], "linestyle": canvas.DASHES[dash]}
+
+
+def seeds_label(jobs: list[Job]) -> str:
+    counts = sorted({len(job.seeds) for job in jobs})
+    return str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+
+
+def add_legend(axes: Any, lines: list[Any], labels: list[str], title: str) -> None:
+    """Below the axes, where it hides nothing. Given outright, labels may begin with "_"."""
+    shift = ScaledTranslation(-0.3, -0.45, axes.figure.dpi_scale_trans)
+    axes.legend(
+        lines,
+        [canvas.text(label) for label in labels],
+        title=title,
+        loc="upper left",
+        bbox_to_anchor=(0, 0),
+        bbox_transform=axes.transAxes + shift,
+        borderaxespad=0,
+        borderpad=0,
+        alignment="left",
+    )
+
+
+@canvas.styled
+def learning_curves(results: "Results", metric: str, x: str | None, band: str, path: Any) -> Figure:
+    interval, caption = BANDS[checks.one_of("band", band, BANDS)]
+    worlds, x = by_world(results.jobs), x or results.usual_axis(metric)
+    most = max(map(len, worlds.values()))
+    if not fits(results.jobs):
+        raise ValueError(
+            f"A figure holds {MOST_PANELS} worlds of {MOST_LINES} curves, not {len(worlds)} of"
+            f" {most}. Pick some with results.select(...), or use hrl-report"
+        )
+    drawn = {
+        title: [
+            (c, interval(c.values))
+            for c in type(results)(jobs).curves_of(metric, x, POINTS if x == "steps" else 1000)
+        ]
+        for title, jobs in worlds.items()
+    }
+    with_agent = len({job.agent for job in results.jobs}) > 1
+    figure, all_axes = canvas.panels(len(worlds), path, height=2.5 + 0.15 * most)
+    for axes, (title, jobs) in zip(all_axes, worlds.items(), strict=True):
+        lines = [_draw(axes, *pair, line_style(i)) for i, pair in enumerate(drawn[title])]
+        labels = [line_label(job, with_agent) for job in jobs]
+        for label, line in _references(axes, jobs, metric, [c for c, _ in drawn[title]]).items():
+            lines.append(line)
+            labels.append(label)
+        axes.set(title=canvas.text(title), xlabel=_AXES[x], ylabel=metric_label(metric))
+        _scale(axes, metric, x, [bounds.centre for _, bounds in drawn[title]])
+        seeds = seeds_label(jobs)
+        add_legend(axes, lines, labels, "One seed" if seeds == "1" else caption.format(seeds))
+    return canvas.finish(figure, path)
+
+
+def _draw(axes: Any, curve: Curve, bounds: statistics.Interval, style: dict[str, Any]) -> Any:
+    axes.fill_between(curve.x, bounds.low, bounds.high, color=style["color"], alpha=0.25, lw=0)
+    running = (~np.isnan(curve.values)).sum(axis=0)
+    if (some := (running > 0) & (running < len(curve.values))).any():
+        survivors = np.nanmean(curve.values[:, some], axis=0)
+        axes.plot(curve.x[some], survivors, color=style["color"], lw=0.6, alpha=0.4)
+    marker = "o" if np.isfinite(bounds.centre).sum() == 1 else ""
+    return axes.plot(curve.x, bounds.centre, marker=marker, markersize=3, **style)[0]
+
+
+def _references(axes: Any, jobs: list[Job], metric: str, drawn: list[Curve]) -> dict[str, Any]:
+    """Draw the optima, and return them with any other line that needs explaining."""
+    lines = {}
+    if any(len(set(np.isnan(curve.values).sum(axis=1))) > 1 for curve in drawn):
+        lines["faint: only the runs that lasted so long"] = axes.plot([], color="0.6", lw=0.6)[0]
+    optima = [job.facts.get("optimum", {}).get(metric) for job in jobs]
+    flat = jobs[0].facts.get("flat_optimum", {}).get(metric)
+    for i, optimum in enumerate(optima):
+        if optimum is not None and (
+            flat is None or not np.isclose(optimum, flat, rtol=1e-6, atol=0)
+        ):
+            axes.axhline(optimum, color=line_style(i)["color"], lw=0.8, ls=":")
+            lines["best over that agent's options"] = axes.plot([], color="0.5", lw=0.8, ls=":")[0]
+    if flat is not None:
+        lines["optimum"] = axes.axhline(flat, color="black", lw=0.7, ls="--")
+    return lines
+
+
+def _scale(axes: Any, metric: str, x: str, centres: list[np.ndarray]) -> None:
+    values = np.concatenate(centres)
+    values = values[np.isfinite(values)]
+    if metric == "steps" and len(values) and values.max() > 8 * values.min():
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(ticker.NullFormatter())
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    if x == "steps":
+        axes.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))

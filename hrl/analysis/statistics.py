@@ -1,0 +1,117 @@
+"""Intervals and tests. The unit is always a whole run: a row of the input."""
+
+import math
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+from hrl.core import checks
+
+RESAMPLES = 2000
+
+
+class Interval(NamedTuple):
+    centre: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+def _confidence(value: float) -> float:
+    if checks.number("confidence", value, 0, 1, above=True) == 1:
+        raise ValueError("confidence must be below 1")
+    return value
+
+
+def bootstrap_interval(runs: np.ndarray, confidence: float = 0.95) -> Interval:
+    """The mean of `runs` (n, ...), and its bootstrap interval. With one run the bounds are NaN.
+
+    The percentiles are widened by Student's t, as plain ones cover too little with few runs.
+    """
+    from scipy import stats
+
+    runs = np.asarray(runs, np.float64)
+    n, tail = len(runs), (1 - _confidence(confidence)) / 2
+    flat = runs.reshape(n, -1)
+    known = np.isfinite(flat).all(axis=0)
+    low, high = np.full((2, flat.shape[1]), np.nan)
+    if n > 1 and known.any():
+        tail = stats.norm.cdf(math.sqrt(n / (n - 1)) * stats.t.ppf(tail, n - 1))
+        kept = flat[:, known]
+
+        def means(drawn: np.ndarray, axis: int) -> np.ndarray:
+            # Resampling the runs' numbers makes the means of a whole curve one matrix product.
+            places = drawn + n * np.arange(len(drawn))[:, None]
+            counts = np.bincount(places.astype(np.int64).ravel(), minlength=drawn.size)
+            return kept.T @ counts.reshape(-1, n).T / n
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", stats.DegenerateDataWarning)
+            low[known], high[known] = stats.bootstrap(
+                (np.arange(n),),
+                means,
+                n_resamples=RESAMPLES,
+                batch=max(1, 2_000_000 // n),
+                confidence_level=1 - 2 * tail,
+                method="percentile",
+                rng=np.random.default_rng(0),
+            ).confidence_interval
+    with np.errstate(invalid="ignore"):
+        centre = flat.mean(axis=0)
+    return Interval(*(x.reshape(runs.shape[1:]) for x in (centre, low, high)))
+
+
+def tolerance_interval(
+    runs: np.ndarray, coverage: float = 0.9, confidence: float = 0.95
+) -> Interval:
+    """The median, and order statistics that hold `coverage` of all runs with that `confidence`."""
+    from scipy import stats
+
+    ordered, n = np.sort(runs, axis=0), len(runs)
+    inside = (
+        int(stats.binom.ppf(_confidence(confidence), n, checks.number("coverage", coverage, 0, 1)))
+        + 1
+    )
+    if inside > n - 1:
+        raise ValueError(
+            f"{n} runs are too few for a band that holds {coverage:.0%} of runs with"
+            f" {confidence:.0%} confidence. Add seeds (46 serve for 90% with 95%), or ask for less"
+        )
+    outside = (n - 1 - inside) // 2
+    unknown = np.where(np.isnan(ordered[-1]), np.nan, 0)
+    return Interval(
+        np.median(runs, axis=0), ordered[outside] + unknown, ordered[-1 - outside] + unknown
+    )
+
+
+def proportion_interval(successes: int, trials: int, confidence: float = 0.95) -> Interval:
+    """A rate, and its exact (Clopper–Pearson) interval."""
+    from scipy import stats
+
+    bounds = stats.binomtest(int(successes), int(trials)).proportion_ci(_confidence(confidence))
+    return Interval(*map(np.asarray, (successes / trials, *bounds)))
+
+
+def paired_tests(differences: list[np.ndarray], confidence: float = 0.95) -> np.ndarray:
+    """For each list of paired differences: the mean, its interval, and p, as (comparisons, 4).
+
+    These are t tests, corrected for their number: the intervals by Bonferroni's rule, so that all
+    hold at once, and p by Holm's.
+    """
+    from scipy import stats
+
+    level = 1 - (1 - _confidence(confidence)) / len(differences)
+    rows = np.full((len(differences), 4), np.nan)
+    for row, d in zip(rows, differences, strict=True):
+        row[0] = d.mean()
+        if len(d) > 1 and np.isfinite(d).all():
+            if np.ptp(d) <= 1e-14 * abs(row[0]):
+                row[1:] = row[0], row[0], row[0] == 0
+            else:
+                test = stats.ttest_1samp(d, 0.0)
+                row[1:] = *test.confidence_interval(level), test.pvalue
+    order = np.argsort(rows[:, 3])
+    rows[order, 3] = np.minimum(
+        np.maximum.accumulate(rows[order, 3] * np.arange(len(rows), 0, -1)), 1
+    )
+    return rows

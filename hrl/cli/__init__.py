@@ -1,0 +1,1 @@
+"""The `hrl` and `hrl-report` commands: the only code that knows Hydra."""

@@ -1,0 +1,137 @@
+"""Runs the seeds of a job that its study lacks, and stores them."""
+
+import contextlib
+import errno
+import functools
+import json
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import attrs
+
+from hrl.analysis import provenance
+from hrl.analysis.storage import Study, write_atomically
+from hrl.cli import build, sources
+from hrl.cli.schema import Config
+from hrl.learning.task import Task
+from hrl.runner.run import checked_workers
+from hrl.runner.setup import Setup
+
+_BATCH_SECONDS = 30
+
+
+class Report(NamedTuple):
+    """How a job went: the seeds that it ran, or why it failed and where the traceback is."""
+
+    ran: int = 0
+    error: str | None = None
+    traceback: Path | None = None
+
+
+class Built(NamedTuple):
+    value: Any
+    files: dict[str, str | None]
+
+
+def _recorded(make: Callable[[], Any], files: dict[str, str | None]) -> Built:
+    with sources.recording() as read:
+        return Built(make(), files | read)
+
+
+# Neighbouring jobs of a sweep mostly share their world and options.
+@functools.lru_cache(maxsize=2)
+def _world(env: str) -> Built:
+    return _recorded(lambda: build.build(json.loads(env)), {})
+
+
+@functools.lru_cache(maxsize=4)
+def _options(env: str, options: str) -> Built:
+    world, files = _world(env)
+    return _recorded(lambda: build.build_options(json.loads(options), world), files)
+
+
+@functools.lru_cache(maxsize=4)
+def _task(env: str, options: str) -> Built:
+    listed, files = _options(env, options)
+    return _recorded(lambda: Task(_world(env).value, listed), files)
+
+
+def scene(config: Config) -> tuple[Any, list[Any]]:
+    """A job's world and options."""
+    env, options = json.dumps(config.env), json.dumps(config.options)
+    return _world(env).value, _options(env, options).value
+
+
+def _setup(config: Config) -> Built:
+    keys = json.dumps(config.env), json.dumps(config.options)
+    (options, files), target = _options(*keys), (config.agent or {})["_target_"]
+
+    def make() -> Setup:
+        given = {"options": options} if "options" in build.parameters(target) else {}
+        agent = build.build(config.agent, **given)
+        if not hasattr(agent, "choose"):
+            raise TypeError(f"{target} is not an hrl.Agent")
+        if agent.options not in (None, options):
+            return Setup(Task(_world(keys[0]).value, agent.options), agent, config.budget())
+        task, read = _task(*keys)
+        files.update(read)
+        return Setup(task, agent, config.budget())
+
+    setup, read = _recorded(make, {})
+    return Built(setup, files | read)
+
+
+def missing_seeds(config: Config) -> list[int]:
+    code = sources.code(build.targets_of(config))
+
+    def is_current(stored: dict[str, Any]) -> bool:
+        files = stored.get("files", {}).items()
+        return stored.get("code") == code and all(provenance.file_digest(p) == d for p, d in files)
+
+    warn = functools.partial(print, file=sys.stderr)
+    held = {
+        s for b in Study(config.out).resume(config.identity(), is_current, warn) for s in b.seeds
+    }
+    return [seed for seed in config.seeds if seed not in held]
+
+
+def _run(config: Config, order: int, progress: bool | None) -> int:
+    seeds, identity, targets = missing_seeds(config), config.identity(), build.targets_of(config)
+    if seeds:
+        Study(config.out).home(identity).mkdir(parents=True, exist_ok=True)
+        setup, files = _setup(config)
+        files = files | sources.named_files(identity) | build.files_read_on_import(targets)
+        used = {"code": sources.code(targets), "files": files}
+        workers = checked_workers(config.workers)
+        for job in setup.batches(
+            config.agent_name, identity, seeds, workers, progress, _BATCH_SECONDS
+        ):
+            Study(config.out).save(job, used, order)
+    return len(seeds)
+
+
+def run_job(config: Config, order: int, progress: bool | None = None) -> Report:
+    """A failure is reported, with its traceback kept in the study, and not raised."""
+    log = Path(config.out, "failures", f"{provenance.digest(config.identity())}.txt")
+    try:
+        ran = _run(config, order, progress)
+        log.unlink(missing_ok=True)
+        return Report(ran)
+    except Exception as error:
+        report = Report(error=_describe(error))
+        if getattr(error, "errno", None) != errno.ENOSPC:
+            details = f"{json.dumps(attrs.asdict(config))}\n\n{traceback.format_exc()}"
+            with contextlib.suppress(OSError):
+                write_atomically(log, details.encode())
+                return report._replace(traceback=log)
+        return report
+
+
+def _describe(error: Exception) -> str:
+    """The message, and the last line of the user's own that led to it."""
+    message = f"{type(error).__name__}: {error}"
+    own = [f for f in traceback.extract_tb(error.__traceback__) if sources.is_users(f.filename)]
+    return message + "".join(f'\n  at "{f.filename}", line {f.lineno}: {f.line}' for f in own[-1:])

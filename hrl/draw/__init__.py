@@ -1,0 +1,8 @@
+"""Pictures of worlds, values and options.
+
+Each function returns a figure. It is saved if there is a `path`, and else belongs to pyplot.
+"""
+
+from hrl.draw.graphs import graph
+
+__all__ = ["graph"]

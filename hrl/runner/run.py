@@ -1,0 +1,71 @@
+"""`run`: from a world and agents to results."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from hrl.analysis import provenance
+from hrl.analysis.results import Results
+from hrl.core import checks
+from hrl.core.mdp import MDP
+from hrl.learning.agent import Agent
+from hrl.learning.task import Task
+from hrl.runner.budget import Budget
+from hrl.runner.setup import Setup
+from hrl.runner.threads import available_cores
+
+
+def run(
+    world: MDP,
+    agents: Mapping[str, Agent] | Agent,
+    *,
+    episodes: int | None = None,
+    steps: int | None = None,
+    seeds: Any = 1,
+    max_episode_steps: int | None = None,
+    evaluate_every: int | None = None,
+    window: int = 1000,
+    workers: int | None = None,
+    progress: bool | None = None,
+) -> Results:
+    """Run each agent on each seed. The agents are copied, and stay as they are.
+
+    Args:
+        agents: a dict by name.
+        episodes, steps: the budget of each run; give one. Steps are primitive steps.
+        seeds: a count or a list. A seed fixes its run, whatever else is run beside it.
+        max_episode_steps: a time limit, through which values bootstrap; by default the world's.
+        evaluate_every: the primitive steps between the rows of `results.evaluations`.
+        window: the steps in a row of `results.curves`, in a world that cannot end.
+        workers: threads; by default one per core.
+        progress: whether to show a bar; by default only on a terminal.
+    """
+    budget = Budget(
+        episodes=episodes,
+        steps=steps,
+        max_episode_steps=max_episode_steps,
+        evaluate_every=evaluate_every,
+        window=window,
+    )
+    seeds, workers = checks.seeds(seeds), checked_workers(workers)
+    if isinstance(agents, Agent):
+        agents = {type(agents).__name__: agents}
+    if not isinstance(agents, Mapping) or not agents:
+        raise TypeError(f"agents must be a dict from names to agents, not {agents!r}")
+    for name, agent in agents.items():
+        if not isinstance(name, str) or not isinstance(agent, Agent):
+            raise TypeError(f"agents must map names to instances of hrl.Agent: {name!r}: {agent!r}")
+    setups = {
+        name: Setup(Task(world, agent.options), agent, budget) for name, agent in agents.items()
+    }
+    shared = {"env": provenance.describe(world), **attrs.asdict(budget)}
+    jobs = []
+    for name, setup in setups.items():
+        config = {**shared, "name": name, "agent": provenance.describe(agents[name])}
+        jobs += setup.batches(name, config, seeds, workers, progress)
+    return Results.of(jobs)
+
+
+def checked_workers(workers: int | None) -> int:
+    return available_cores() if workers is None else checks.whole("workers", workers)
