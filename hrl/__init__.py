@@ -13,9 +13,13 @@ from hrl.core.subgoals import subgoal_option
 from hrl.core.table import Table
 from hrl.jit import CompileError, uncompiled
 from hrl.learning.agent import Agent, Learner, Step, prepared
+from hrl.learning.model_based import ModelBasedLearning
 from hrl.learning.smdp_q import QLearning, SMDPQLearning
 from hrl.learning.task import Task
+from hrl.planning.models import OptionModel, option_model, value_iteration
 from hrl.planning.paths import best_paths
+from hrl.planning.problem import NeverEnds
+from hrl.planning.solvers import Solution, evaluate, interrupted, solve, unroll
 from hrl.runner import run
 
 __all__ = [
@@ -27,11 +31,15 @@ __all__ = [
     "Exponential",
     "Learner",
     "Linear",
+    "ModelBasedLearning",
+    "NeverEnds",
     "Option",
+    "OptionModel",
     "QLearning",
     "Results",
     "SMDPQLearning",
     "Schedule",
+    "Solution",
     "Step",
     "Table",
     "Task",
@@ -39,12 +47,18 @@ __all__ = [
     "VisitCount",
     "best_paths",
     "envs",
+    "evaluate",
+    "interrupted",
     "load_results",
+    "option_model",
     "prepared",
     "primitives",
     "run",
+    "solve",
     "subgoal_option",
     "uncompiled",
+    "unroll",
+    "value_iteration",
 ]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from hrl.analysis.job import Job, seed_starts
 from hrl.core import checks
 
-POINTS = 200
+POINTS = 100
 RATES = "_per_step"
 
 
@@ -36,7 +36,7 @@ def usual_axis(job: Job, metric: str) -> str:
 def curve(
     job: Job, metric: str, x: str | None = None, points: int | None = None, horizon: int = 0
 ) -> Curve:
-    """A metric against "episodes" or "steps", in at most `points` bins up to `horizon` steps."""
+    """A metric against "episodes", or against "steps" in `points` bins up to `horizon`."""
     if metric not in metrics(job):
         hint = " Values and gaps need evaluate_every=." if not job.facts["evaluations"] else ""
         raise ValueError(
@@ -47,14 +47,19 @@ def curve(
         if x != "steps":
             raise ValueError(f"{metric} is measured at checkpoints, so its axis is steps")
         log = job.read("evaluations", ["total_steps", metric])
-        return Curve(np.unique(log["total_steps"]), _padded(log["seed"], log[metric]))
+        values = _padded(log["seed"], log[metric])
+        # A run's end is a checkpoint too, and stands for the next one on the grid.
+        checkpoints = job.config["evaluate_every"] * np.arange(1, values.shape[1] + 1)
+        checkpoints[-1] = log["total_steps"].max()
+        return Curve(checkpoints, values)
     logged = metric.removesuffix(RATES)
     log = job.read("curves", ["steps", "total_steps", logged])
     values = log[logged] / (1 if logged == metric else log["steps"])
     counted = _counted(log["steps"], seed_starts(log["seed"]), job.unfinished)
     if x == "steps":
         return _by_step(log, values, counted, points or POINTS, horizon)
-    return _binned(_padded(log["seed"][counted], values[counted]), points)
+    matrix = _padded(log["seed"][counted], values[counted])
+    return Curve(np.arange(1, matrix.shape[1] + 1), matrix)
 
 
 def last_step(job: Job) -> int:
@@ -75,14 +80,17 @@ def _padded(seed: np.ndarray, values: np.ndarray) -> np.ndarray:
     return matrix
 
 
-def _binned(matrix: np.ndarray, points: int | None) -> Curve:
-    n = matrix.shape[1]
-    if points is None or n <= points:
-        return Curve(np.arange(1, n + 1), matrix)
-    ends = _bin_ends(n, points)
-    return Curve(
-        ends, np.add.reduceat(matrix, np.append(0, ends[:-1]), 1) / np.diff(ends, prepend=0)
+def smoothed(curve: Curve, logarithmic: bool) -> Curve:
+    """Means over at most `POINTS` bins of equal width, on a linear or a logarithmic axis."""
+    n = len(curve.x)
+    ends = (
+        np.unique(np.geomspace(1, n, POINTS).round().astype(int))
+        if logarithmic
+        else _bin_ends(n, POINTS)
     )
+    begins = np.append(0, ends[:-1])
+    x, values = (np.add.reduceat(part, begins, -1) / (ends - begins) for part in curve)
+    return Curve(x, values)
 
 
 def _bin_ends(horizon: int, points: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
 from hrl.analysis import canvas, naming, statistics
-from hrl.analysis.curves import POINTS, Curve
+from hrl.analysis.curves import Curve, smoothed
 from hrl.analysis.job import Job
 from hrl.core import checks
 
@@ -88,13 +88,12 @@ def learning_curves(results: "Results", metric: str, x: str | None, band: str, p
             f"A figure holds {MOST_PANELS} worlds of {MOST_LINES} curves, not {len(worlds)} of"
             f" {most}. Pick some with results.select(...), or use hrl-report"
         )
-    drawn = {
-        title: [
-            (c, interval(c.values))
-            for c in type(results)(jobs).curves_of(metric, x, POINTS if x == "steps" else 1000)
-        ]
-        for title, jobs in worlds.items()
-    }
+    # Time to a goal falls fastest at first, which a logarithmic axis of episodes spreads out.
+    logarithmic = metric == "steps" and x == "episodes"
+    drawn = {}
+    for title, jobs in worlds.items():
+        lines = (smoothed(c, logarithmic) for c in type(results)(jobs).curves_of(metric, x))
+        drawn[title] = [(line, interval(line.values)) for line in lines]
     with_agent = len({job.agent for job in results.jobs}) > 1
     figure, all_axes = canvas.panels(len(worlds), path, height=2.5 + 0.15 * most)
     for axes, (title, jobs) in zip(all_axes, worlds.items(), strict=True):
@@ -104,7 +103,7 @@ def learning_curves(results: "Results", metric: str, x: str | None, band: str, p
             lines.append(line)
             labels.append(label)
         axes.set(title=canvas.text(title), xlabel=_AXES[x], ylabel=metric_label(metric))
-        _scale(axes, metric, x, [bounds.centre for _, bounds in drawn[title]])
+        _scale(axes, metric, logarithmic, [bounds.centre for _, bounds in drawn[title]])
         seeds = seeds_label(jobs)
         add_legend(axes, lines, labels, "One seed" if seeds == "1" else caption.format(seeds))
     return canvas.finish(figure, path)
@@ -138,7 +137,7 @@ def _references(axes: Any, jobs: list[Job], metric: str, drawn: list[Curve]) -> 
     return lines
 
 
-def _scale(axes: Any, metric: str, x: str, centres: list[np.ndarray]) -> None:
+def _scale(axes: Any, metric: str, logarithmic: bool, centres: list[np.ndarray]) -> None:
     values = np.concatenate(centres)
     values = values[np.isfinite(values)]
     if metric == "steps" and len(values) and values.max() > 8 * values.min():
@@ -146,6 +145,9 @@ def _scale(axes: Any, metric: str, x: str, centres: list[np.ndarray]) -> None:
         axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter(ticker.NullFormatter())
-    axes.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    if x == "steps":
-        axes.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
+    if logarithmic:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_formatter(ticker.NullFormatter())
+    else:
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))

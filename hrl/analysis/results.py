@@ -114,7 +114,7 @@ class Results:
         job = self.job(which)
         return job.table(checks.one_of("The table", name, job.table_names())).dense()
 
-    def curves_of(self, metric: str, x: str | None, points: int | None) -> Iterator[Curve]:
+    def curves_of(self, metric: str, x: str | None, points: int = POINTS) -> Iterator[Curve]:
         """Each job's runs as a matrix, all on one grid."""
         x = x or self.usual_axis(metric)
         horizon = max(map(curves.last_step, self.jobs)) if x == "steps" else 0

@@ -3,6 +3,7 @@
 import html
 import math
 import re
+import unicodedata
 from typing import Any
 
 import pandas as pd
@@ -23,29 +24,11 @@ _LATEX = {
     "*": "{*}",
     "`": r"\textasciigrave{}",
     "−": "$-$",
-    **{
-        letter: f"$\\{name}$"
-        for letter, name in zip(
-            "αβγδεηθλπστωΔ×",
-            [
-                "alpha",
-                "beta",
-                "gamma",
-                "delta",
-                "varepsilon",
-                "eta",
-                "theta",
-                "lambda",
-                "pi",
-                "sigma",
-                "tau",
-                "omega",
-                "Delta",
-                "times",
-            ],
-            strict=True,
-        )
-    },
+    "Δ": r"$\Delta$",
+    "×": r"$\times$",
+    "λ": r"$\lambda$",
+    "ε": r"$\varepsilon$",
+    **{c: f"$\\{unicodedata.name(c).split()[-1].lower()}$" for c in "αβγδηθμπρστφω"},
 }
 
 

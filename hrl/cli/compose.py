@@ -134,7 +134,7 @@ class Composer:
         return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)  # type: ignore[return-value]
 
     def jobs(self, lines: list[str], multirun: bool) -> list[Config]:
-        """An experiment's own `jobs` are the starting points, and the command line overrides them."""
+        """The command line overrides each of an experiment's own `jobs`."""
         keys = {self.parse(line).key_or_group for line in lines}
         for line in lines:
             if self.parse(line).is_sweep_override() and not multirun:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+import hrl
 from hrl.analysis import naming, tables
 from hrl.analysis.job import Job
 from hrl.analysis.results import Results
@@ -14,7 +15,7 @@ from hrl.analysis.storage import write_atomically
 from hrl.cli.jobs import scene
 from hrl.cli.schema import Config, ConfigError
 from hrl.core import checks
-from hrl.core.option import names_of
+from hrl.core.option import Primitive, names_of
 
 
 def overview(results: Results, config: Config) -> None:
@@ -33,7 +34,7 @@ def overview(results: Results, config: Config) -> None:
 
 
 class Subject(NamedTuple):
-    """One job, for `show=`. `job` is None if there is no agent."""
+    """One job, for `show=`. With no agent, `job` is None and the exact answers are shown."""
 
     config: Config
     world: Any
@@ -42,49 +43,65 @@ class Subject(NamedTuple):
     name: str
 
     def q(self) -> np.ndarray:
-        """The first seed's learned values."""
-        assert self.job is not None
-        pairs, values = self.job.table("q")
+        """The first seed's learned values, or else the optimal ones."""
+        if self.job is None:
+            return hrl.solve(self.world, self.options).Q
+        pairs, values = self.job.table(checks.one_of("The table", "q", self.job.table_names()))
         return pairs.dense(values[0])
 
-    def path(self, kind: str, suffix: str = ".png") -> Path:
-        path = Path(self.config.out, "figures", f"{kind}-{naming.file_name(self.name)}{suffix}")
+    def figure(self, kind: str, draw: Callable[..., Any], *arguments: Any, **keywords: Any) -> None:
+        stem = f"{kind}-{naming.file_name(self.name)}"
+        path = Path(self.config.out, "figures", stem + (".gif" if kind == "episode" else ".png"))
+        draw(self.world, *arguments, **keywords, path=path)
         print(f"Wrote {path}")
-        return path
 
 
 def _q(subject: Subject) -> None:
-    q = subject.q()
-    frame = pd.DataFrame(q, map(str, subject.world.labels), names_of(subject.options))
+    frame = pd.DataFrame(
+        subject.q(), list(map(str, subject.world.labels)), names_of(subject.options)
+    )
     frame = frame.replace(-np.inf, np.nan)
     scaled = 100 * frame / (frame.abs().max(axis=None) or 1)
     for title, table in [("Q", frame), ("Q, as a percentage of its largest entry", scaled)]:
-        print(
-            f"{title}:",
-            table.to_string(na_rep="-", float_format="{:.4g}".format, max_rows=40),
-            sep="\n",
-        )
+        print(f"{title}:")
+        print(table.to_string(na_rep="-", float_format="{:.4g}".format, max_rows=40))
 
 
 def _paths(subject: Subject) -> None:
-    from hrl.planning.paths import best_paths
-
     world, q = subject.world, subject.q()
     print("Best paths:")
-    for start in np.flatnonzero(world.start)[:20]:
-        paths = [
-            "-".join(map(str, path)) for path in best_paths(world, q, world.labels[start], most=10)
-        ]
-        print(f"  from {world.labels[start]}: {', '.join(paths) or 'none reaches the end'}")
+    for start in (world.labels[s] for s in np.flatnonzero(world.start)[:20]):
+        paths = ["-".join(map(str, path)) for path in hrl.best_paths(world, q, start, most=10)]
+        print(f"  from {start}: {', '.join(paths) or 'none reaches the end'}")
 
 
-def _graph(subject: Subject) -> None:
-    from hrl import draw
+def _optimum(subject: Subject) -> None:
+    world, options = subject.world, subject.options
+    for name, solution in {
+        "over these options": hrl.solve(world, options),
+        "over them, with interruption": hrl.solve(world, options, interrupt=True),
+        "over the primitives": hrl.solve(world),
+    }.items():
+        print(f"Optimal value {name}: {solution.value:.10g} ± {solution.error_bound:.1g}")
 
-    draw.graph(subject.world, subject.q(), title=subject.name, path=subject.path("graph"))
+
+def _options(subject: Subject) -> None:
+    extended = [o for o in subject.options if not isinstance(o, Primitive)] or subject.options
+    subject.figure("options", hrl.draw.options, extended[: hrl.draw.grids.MOST_OPTIONS])
 
 
-EXHIBITS: dict[str, Callable[[Subject], None]] = {"q": _q, "paths": _paths, "graph": _graph}
+EXHIBITS: dict[str, Callable[[Subject], None]] = {
+    "q": _q,
+    "paths": _paths,
+    "optimum": _optimum,
+    "options": _options,
+    "graph": lambda s: s.figure("graph", hrl.draw.graph, s.q(), title=s.name),
+    "values": lambda s: s.figure("values", hrl.draw.values, s.q().max(axis=1), title=s.name),
+    "policy": lambda s: s.figure("policy", hrl.draw.policy, s.q(), s.options, title=s.name),
+    "sweeps": lambda s: s.figure(
+        "sweeps", hrl.draw.sweeps, {s.name: hrl.value_iteration(s.world, s.options, sweeps=3)}
+    ),
+}
 
 
 def check(config: Config) -> None:

@@ -37,7 +37,7 @@ def run_all(configs: list[Config], hydra: Hydra, whole: DictConfig) -> list[Repo
 
 
 def _launch(numbered: list[tuple[int, Config]], hydra: Hydra, whole: DictConfig) -> list[Report]:
-    """Each task of the launcher takes a share of the unfinished jobs, since tasks are slow to start."""
+    """A launcher's tasks are slow to start, so each takes a share of the unfinished jobs."""
     todo = [(order, config) for order, config in numbered if missing_seeds(config)]
     reports = {order: Report() for order, _ in numbered}
     if todo:

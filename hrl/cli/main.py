@@ -71,9 +71,8 @@ def _main(arguments: Namespace) -> int:
     done = [c for c, report in zip(learners, reports, strict=True) if report.error is None]
     results = _results(done, configs[0].out) if done else None
     if results:
-        print(
-            f"Ran {sum(r.ran > 0 for r in reports)} of {len(learners)} jobs; {sum(r == Report() for r in reports)} were already in {configs[0].out}.\n"
-        )
+        ran, stored = sum(report.ran > 0 for report in reports), reports.count(Report())
+        print(f"Ran {ran} of {len(learners)} jobs; {stored} were already in {configs[0].out}.\n")
         exhibits.overview(results, done[0])
     jobs = dict(zip(map(id, done), results.jobs if results else [], strict=True))
     shown = [c for c in configs if c.agent is None or id(c) in jobs]

@@ -28,7 +28,7 @@ class Config(Budget):
 
     env: dict[str, Any]
     options: dict[str, Any]
-    agent: dict[str, Any] | None
+    agent: dict[str, Any] | None = attrs.field(converter=lambda node: node or None)
     choices: dict[str, str] = attrs.Factory(dict)
     name: str | None = attrs.field(default=None, converter=_text)
     seeds: list[int] = attrs.field(default=1, converter=checks.seeds)

@@ -15,14 +15,23 @@ GOES_ON, TERMINATED, CUT = 0, 1, 2
 
 @attrs.frozen(eq=False)
 class Outcomes:
-    """Row i, a (state, action) pair, has the outcomes from `first[i]` up to `first[i + 1]`."""
+    """Row i, a (state, action) pair, has the outcomes from `first[i]` up to `first[i + 1]`.
+
+    Attributes:
+        ending: GOES_ON, TERMINATED, or CUT: the episode stops but values bootstrap.
+        onward: `next_state`, but S where the episode terminates.
+        mean_reward: each row's expected reward.
+        terminates: each row's chance of terminating.
+    """
 
     first: np.ndarray
     probability: np.ndarray
     next_state: np.ndarray
     reward: np.ndarray
     ending: np.ndarray
-    """GOES_ON, TERMINATED, or CUT: the episode stops but values bootstrap."""
+    onward: np.ndarray
+    mean_reward: np.ndarray
+    terminates: np.ndarray
 
 
 @attrs.define(eq=False, kw_only=True)
@@ -66,12 +75,17 @@ class Listing:
         return choices, self._outcomes(), jit.constant(start), jit.constant(terminal)
 
     def _outcomes(self) -> Outcomes:
+        first, p, ends = row_starts(self.count), self.probability, self.ending == TERMINATED
+        after = jit.constant(self.next_state, np.int32)
         return Outcomes(
-            row_starts(self.count),
-            jit.constant(self.probability, np.float64),
-            jit.constant(self.next_state, np.int32),
+            first,
+            jit.constant(p, np.float64),
+            after,
             jit.constant(self.reward, np.float64),
             jit.constant(self.ending, np.int8),  # type: ignore[arg-type]
+            jit.constant(np.where(ends, len(self.labels), after)) if ends.any() else after,
+            jit.constant(row_sums(first, p * self.reward)),
+            jit.constant(row_sums(first, p * ends)),
         )
 
     def _name(self, row: int) -> str:

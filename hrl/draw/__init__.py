@@ -4,5 +4,6 @@ Each function returns a figure. It is saved if there is a `path`, and else belon
 """
 
 from hrl.draw.graphs import graph
+from hrl.draw.grids import options, policy, sweeps, values
 
-__all__ = ["graph"]
+__all__ = ["graph", "options", "policy", "sweeps", "values"]

@@ -35,7 +35,7 @@ def prepared() -> Any:
 
 @attrs.define
 class Agent:
-    """Settings and tables, with the methods that the loop calls. All but `prepare` are compiled.
+    """Settings and tables, with the methods that the loop calls. Those run compiled.
 
     Attributes:
         options: what it chooses among; None for the world's primitives.
@@ -59,6 +59,21 @@ class Agent:
     def choose(self, state: State) -> int:
         """The number of an option that can start in this state."""
         raise NotImplementedError("An agent must define choose(self, state)")
+
+    def preferences(self, state: State) -> tuple[np.ndarray, np.ndarray]:
+        """The options that can start, in order, and scores whose maxima are its greedy policy."""
+        raise NotImplementedError("evaluate_every needs an agent with preferences(self, state)")
+
+    def interrupts(self, state: State, option: int) -> bool:
+        """Whether to stop an option that would go on in this state."""
+        return False
+
+    def is_full(self) -> bool:
+        """Whether `grow`, which runs in Python and may replace arrays, is due before a step."""
+        return False
+
+    def grow(self) -> None:
+        raise NotImplementedError("An agent that can be full must define grow(self)")
 
     def learn_from_step(self, step: Step) -> None:
         """Called after each primitive step."""
@@ -85,6 +100,7 @@ class Learner(Agent):
         temperature: if given, it explores by softmax, and not ε-greedily.
         epsilon: the chance of a uniformly random option; 0.1 unless there is a temperature.
         initial_q: a number, or an array (S, O).
+        interrupt: whether to stop an option in a state where another has a higher value.
     """
 
     alpha: Any = attrs.field(
@@ -101,6 +117,7 @@ class Learner(Agent):
         converter=attrs.converters.optional(checks.setting(scheduled, "epsilon", 0, 1)),
     )
     initial_q: Any = attrs.field(default=0.0, converter=_initial_q, metadata=checks.PYTHON_ONLY)
+    interrupt: bool = attrs.field(default=False, converter=checks.setting(checks.flag, "interrupt"))
     exploration: Any = prepared()
     q: Table = prepared()
 
@@ -121,3 +138,10 @@ class Learner(Agent):
 
     def choose(self, state: State) -> int:
         return self.exploration.choose(self.q, state)
+
+    def preferences(self, state: State) -> tuple[np.ndarray, np.ndarray]:
+        return self.q.row(state)
+
+    def interrupts(self, state: State, option: int) -> bool:
+        """Where the option cannot start, `q` has no value for going on with it, so it goes on."""
+        return self.interrupt and -np.inf < self.q.value(state, option) < self.q.best_value(state)

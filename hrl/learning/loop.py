@@ -69,10 +69,10 @@ class Loop:
         run.state = run.world.reset(run.world_rng)
 
     def advance(self, words: np.ndarray, log: Log) -> None:
-        """Take steps until `until`, the last episode, or a full log."""
+        """Take steps until `until`, the last episode, a full log or a full agent."""
         if self.clock.steps == 0:
             self.begin(words)
-        while self.clock.steps < self.until:
+        while self.clock.steps < self.until and not self.agent.is_full():
             if self.step(log) and (
                 self.clock.episodes == self.episodes or log.size == len(log.numbers)
             ):
@@ -95,6 +95,8 @@ class Loop:
             Step(state, run.option, run.action, outcome.reward, discount, run.state)
         )
 
+        if run.running and agent.interrupts(run.state, run.option):
+            run.running = False
         at_limit = self.clock.steps - self.row_began == self.row_limit
         over = outcome.terminated or outcome.truncated or (at_limit and not self.continuing)
         if not run.running:

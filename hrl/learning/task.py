@@ -34,7 +34,7 @@ class Task:
             raise TypeError(f"The world must be an hrl.MDP, not {world!r}")
         self.world, self.dynamics = world, world.dynamics
         options = primitives(world) if options is None else options
-        self.option_names = names_of(options)
+        self.option_list, self.option_names = options, names_of(options)
         self.options = OptionTable.of(world, options)
         self.clock, self.rng = Clock(), Random()
 

@@ -15,6 +15,7 @@ from hrl.learning.agent import Agent
 from hrl.learning.loop import NEVER, Loop
 from hrl.learning.task import Task
 from hrl.runner.budget import Budget
+from hrl.runner.evaluation import evaluator_for
 from hrl.runner.threads import run_seeds
 from hrl.runner.worker import SeedLog, Worker
 
@@ -34,7 +35,7 @@ class Setup:
         row_limit = budget.window if self.continuing else limit or NEVER
         execution, episodes = task.execution(Random()), budget.episodes or NEVER
         self.loop = Loop(agent, execution, task.clock, episodes, row_limit, self.continuing)
-        self.evaluator: Any = None
+        self.evaluator = evaluator_for(task, agent) if budget.evaluate_every else None
 
     def batches(
         self,

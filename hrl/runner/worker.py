@@ -54,10 +54,15 @@ class Worker:
                 min(self.budget.steps or NEVER, _REHEARSAL_STEPS),
             )
             while not self._finished(most) and time.perf_counter() < deadline:
+                self._make_room()
                 self.loop.until += 1
                 self.loop.advance(self.words, self.log)
             self.log.size = 0
         self.advance.compile()
+
+    def _make_room(self) -> None:
+        while self.loop.agent.is_full():
+            self.loop.agent.grow()
 
     def _finished(self, steps: int) -> bool:
         return self.loop.clock.steps >= steps or self.loop.clock.episodes >= self.loop.episodes
@@ -74,7 +79,7 @@ class Worker:
             written = log.size
             self._advance_to(min(last, (clock.steps // every + 1) * every))
             self.progress = before + (clock.steps if self.budget.steps else clock.episodes)
-            if self.evaluate and (clock.steps % every == 0 or clock.steps == last):
+            if self.evaluate and (clock.steps % every == 0 or self._finished(last)):
                 evaluations.append((clock.steps, *self.evaluate()))
             rows.append(self._take_rows(written))
             tick()
@@ -86,6 +91,7 @@ class Worker:
 
     def _advance_to(self, step: int) -> None:
         loop, began, before = self.loop, time.perf_counter(), self.loop.clock.steps
+        self._make_room()
         loop.until = min(step, before + self.slice)
         self.advance()
         rate = (loop.clock.steps - before) / max(time.perf_counter() - began, 1e-6)

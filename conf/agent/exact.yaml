@@ -1,0 +1,2 @@
+# No learning: show= then draws and prints the exact answers.
+{}

@@ -1,0 +1,106 @@
+"""Model-based SMDP learning: estimate R and F from executions, and plan with them, as Dyna does."""
+
+import attrs
+import numpy as np
+
+from hrl.core import checks
+from hrl.core.execution import Transition
+from hrl.core.table import Table
+from hrl.learning.agent import Learner, prepared
+from hrl.learning.task import Task
+
+_NONE = -1
+
+
+@attrs.define(eq=False)
+class SampleModel:
+    """The sample means of R(s, o) and F(s, o, ·), in memory that follows the outcomes seen.
+
+    Each slot of `q` heads a linked list of edges. An edge sums γᵏ over the executions that ended
+    in its state. One that a time limit cut short leads to the same option there, not to a choice.
+    """
+
+    q: Table
+    runs: np.ndarray
+    reward: np.ndarray
+    head: np.ndarray
+    tried_state: np.ndarray
+    tried_option: np.ndarray
+    after: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
+    going_on: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
+    link: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
+    discount: np.ndarray = attrs.Factory(lambda: np.zeros(1024))
+    n_tried: int = 0
+    n_edges: int = 0
+
+    @classmethod
+    def of(cls, q: Table) -> "SampleModel":
+        n = len(q.values)
+        return cls(q, np.zeros(n), np.zeros(n), *(np.full(n, _NONE) for _ in range(3)))
+
+    def add(self, t: Transition, going_on: int) -> None:
+        slot = self.q.slot(t.state, t.option)
+        if self.runs[slot] == 0:
+            self.tried_state[self.n_tried], self.tried_option[self.n_tried] = t.state, t.option
+            self.n_tried += 1
+        self.runs[slot] += 1
+        self.reward[slot] += t.reward
+        edge = self.head[slot]
+        while edge != _NONE and (self.after[edge], self.going_on[edge]) != (t.next_state, going_on):
+            edge = self.link[edge]
+        if edge == _NONE:
+            edge, self.n_edges = self.n_edges, self.n_edges + 1
+            self.after[edge], self.going_on[edge], self.discount[edge] = t.next_state, going_on, 0
+            self.link[edge], self.head[slot] = self.head[slot], edge
+        self.discount[edge] += t.discount
+
+    def expected(self, state: int, option: int) -> float:
+        """R(s, o) + Σ F(s, o, s′) max Q(s′, ·)."""
+        slot = self.q.slot(state, option)
+        total, edge = self.reward[slot], self.head[slot]
+        while edge != _NONE:
+            after, going_on = self.after[edge], self.going_on[edge]
+            rest = self.q.best_value(after) if going_on == _NONE else self.q.value(after, going_on)
+            total, edge = total + self.discount[edge] * rest, self.link[edge]
+        return total / self.runs[slot]
+
+    def grow(self) -> None:
+        for name in ("after", "going_on", "link", "discount"):
+            setattr(self, name, np.resize(getattr(self, name), 2 * self.n_edges))
+
+
+@attrs.define(kw_only=True)
+class ModelBasedLearning(Learner):
+    """After each option it backs up Q ← R + F V there, and at `backups` random pairs tried so far."""
+
+    backups: int = attrs.field(default=10, converter=checks.setting(checks.whole, "backups", 0))
+    alpha: None = attrs.field(default=None, init=False, repr=False)
+    model: SampleModel = prepared()
+
+    def prepare(self, task: Task) -> None:
+        super().prepare(task)
+        if not isinstance(self.q, Table):
+            raise TypeError("ModelBasedLearning models the states of an MDP, without a view")
+        self.model = SampleModel.of(self.q)
+
+    def learn_from_option(self, t: Transition) -> None:
+        self.model.add(t, _NONE)
+        self.plan(t)
+
+    def learn_from_unfinished_option(self, t: Transition) -> None:
+        if self.q.value(t.next_state, t.option) > -np.inf:
+            self.model.add(t, t.option)
+            self.plan(t)
+
+    def plan(self, t: Transition) -> None:
+        state, option, model = t.state, t.option, self.model
+        for _ in range(self.backups + 1):
+            self.q.set(state, option, model.expected(state, option))
+            i = self.rng.integers(model.n_tried)
+            state, option = model.tried_state[i], model.tried_option[i]
+
+    def is_full(self) -> bool:
+        return self.model.n_edges == len(self.model.link)
+
+    def grow(self) -> None:
+        self.model.grow()

@@ -1,0 +1,169 @@
+"""The one form that every solver reads: V(n) = max over n's rows of r + γ Σ p V(n′)."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+from scipy import sparse
+
+from hrl import jit
+from hrl.core import checks, unrolled
+from hrl.core.mdp import MDP
+from hrl.core.option_table import OptionTable
+from hrl.core.ragged import row_of_entries, row_starts
+from hrl.planning import linear
+
+
+class NeverEnds(ValueError):
+    """At γ = 1, a policy that goes on for ever, or a value without bound."""
+
+
+@attrs.frozen(eq=False, slots=False)
+class Problem:
+    """Nodes with rows to choose among. Values have one more entry, always 0, for termination.
+
+    Attributes:
+        first_row: where each node's rows begin. A node without rows is worth 0.
+        first: where each row's `successor`s and `probability`s begin.
+        terminates: each row's chance of terminating.
+        describe: names a node, for messages.
+    """
+
+    first_row: np.ndarray = attrs.field(converter=lambda x: jit.constant(x, np.int32))
+    first: np.ndarray = attrs.field(converter=lambda x: jit.constant(x, np.int32))
+    successor: np.ndarray = attrs.field(converter=lambda x: jit.constant(x, np.int32))
+    probability: np.ndarray = attrs.field(converter=jit.constant)
+    reward: np.ndarray = attrs.field(converter=jit.constant)
+    terminates: np.ndarray = attrs.field(converter=jit.constant)
+    gamma: float
+    describe: Callable[[int], str] = attrs.field(metadata=checks.PYTHON_ONLY)
+
+    @classmethod
+    def of_actions(cls, mdp: MDP) -> "Problem":
+        """The MDP's own arrays, uncopied."""
+        o = mdp.outcomes
+        rows = o.first, o.onward, o.probability, o.mean_reward, o.terminates
+        return cls(mdp.choices.first, *rows, mdp.gamma, lambda s: f"state {mdp.labels[s]!r}")
+
+    @classmethod
+    def of_options(cls, mdp: MDP, options: OptionTable, names: list[str]) -> "Problem":
+        """Over the nodes and rows of `hrl.core.unrolled`."""
+        if options.starts is mdp.choices:
+            return cls.of_actions(mdp)
+        steps = unrolled.unroll(mdp, options)
+        return cls(
+            *(steps.first_row, steps.moves.indptr, steps.moves.indices, steps.moves.data),
+            *(steps.reward, steps.terminates),
+            gamma=mdp.gamma,
+            describe=lambda node: unrolled.describe_node(mdp, options, names, node),
+        )
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.first_row) - 1
+
+    def node_of_rows(self) -> np.ndarray:
+        return row_of_entries(self.first_row)
+
+    def moves(self) -> Any:
+        """The probabilities as a sparse array (rows, nodes + 1)."""
+        parts = self.probability, self.successor, self.first
+        return sparse.csr_array(parts, (len(self.reward), self.n_nodes + 1))
+
+    def graph(self) -> Any:
+        """Which nodes can follow which, as a sparse array (nodes + 1, nodes + 1)."""
+        first = np.pad(self.first[self.first_row], (0, 1), "edge")
+        edges = np.ones(len(self.successor), bool), self.successor, first
+        return sparse.csr_array(edges, (self.n_nodes + 1, self.n_nodes + 1))
+
+    def with_rows(self, rows: np.ndarray, per_node: np.ndarray) -> "Problem":
+        """These rows, the first `per_node[0]` of them for node 0, and so on."""
+        first = row_starts(self.first[rows + 1] - self.first[rows])
+        successor, probability = np.empty(first[-1], np.int32), np.empty(first[-1])
+        jit.call(Problem.copy_rows, self, rows.astype(np.int32), successor, probability)
+        return Problem(
+            *(row_starts(per_node), first, successor, probability),
+            *(self.reward[rows], self.terminates[rows], self.gamma, self.describe),
+        )
+
+    def copy_rows(self, rows: np.ndarray, successor: np.ndarray, probability: np.ndarray) -> None:
+        size = 0
+        for row in rows:
+            for i in range(self.first[row], self.first[row + 1]):
+                successor[size], probability[size] = self.successor[i], self.probability[i]
+                size += 1
+
+    def within(self, nodes: np.ndarray) -> "Problem":
+        """The same, with no rows outside a mask of nodes."""
+        if nodes.all():
+            return self
+        rows = np.flatnonzero(nodes[self.node_of_rows()])
+        return self.with_rows(rows, np.diff(self.first_row) * nodes)
+
+    def mixed(self, weights: np.ndarray) -> "Problem":
+        """A policy's chain: each node has one row, its own rows mixed by these weights."""
+        shape = self.n_nodes, len(weights)
+        mix = sparse.csr_array((weights, np.arange(len(weights)), self.first_row), shape, copy=True)
+        mix.eliminate_zeros()
+        acts = np.diff(mix.indptr) > 0
+        mix = mix[acts]
+        moves = mix @ self.moves()
+        return Problem(
+            *(row_starts(acts), moves.indptr, moves.indices, moves.data),
+            *(mix @ self.reward, mix @ self.terminates, self.gamma, self.describe),
+        )
+
+    def row_value(self, row: int, values: np.ndarray) -> float:
+        total = 0.0
+        for i in range(self.first[row], self.first[row + 1]):
+            total += self.probability[i] * values[self.successor[i]]
+        return self.reward[row] + self.gamma * total
+
+    def best_row(self, node: int, values: np.ndarray) -> tuple[int, float]:
+        """A node's best row and its value; -1 and 0 if it has none."""
+        chosen, best = -1, -np.inf
+        for row in range(self.first_row[node], self.first_row[node + 1]):
+            q = self.row_value(row, values)
+            chosen = row if q > best else chosen
+            best = q if q > best else best
+        return chosen, best if chosen >= 0 else 0.0
+
+    def row_values(self, values: np.ndarray) -> np.ndarray:
+        return self.reward + self.gamma * (self.moves() @ values)
+
+    def back_up(
+        self, values: np.ndarray, into: np.ndarray, chosen: np.ndarray
+    ) -> tuple[float, float]:
+        """The Bellman backup of every node. Returns the least and the greatest change."""
+        least, greatest = np.inf, -np.inf
+        for node in range(len(chosen)):
+            chosen[node], into[node] = self.best_row(node, values)
+            change = into[node] - values[node]
+            least, greatest = min(least, change), max(greatest, change)
+        return least, greatest
+
+    def evaluate(self, chosen: np.ndarray, rewards: np.ndarray) -> np.ndarray:
+        """The values of taking these rows, where -1 is none, for rewards given by row."""
+        acts = np.flatnonzero(chosen >= 0)
+        values = np.zeros((self.n_nodes + 1, *rewards.shape[1:]))
+        system = linear.System(self.gamma * self.moves()[chosen[acts]][:, acts])
+        values[acts] = system.solve(rewards[chosen[acts]])
+        return values
+
+    def rounding(self, values: np.ndarray) -> float:
+        """A bound on the floating-point error of one backup."""
+        terms, reward = self._sizes
+        return (terms + 3) * 2.0**-53 * float(max(values.max(), -values.min()) + reward)
+
+    @functools.cached_property
+    def _sizes(self) -> tuple[int, float]:
+        return int(np.diff(self.first).max(initial=0)), float(abs(self.reward).max(initial=0))
+
+
+class Solved(NamedTuple):
+    values: np.ndarray
+    chosen: np.ndarray
+    """Each node's best row, or -1."""
+    error_bound: float

@@ -1,0 +1,106 @@
+"""An MDP with options, as a `Problem`, and the way back from its nodes and rows to states."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from hrl.core import checks, unrolled
+from hrl.core.mdp import MDP
+from hrl.core.option import names_of, option_list, primitives
+from hrl.core.option_table import OptionTable
+from hrl.core.ragged import entries_of, row_sums
+from hrl.planning.discounted import solve_discounted
+from hrl.planning.episodic import solve_episodic
+from hrl.planning.problem import Problem, Solved
+
+
+def optimise(problem: Problem, tol: float) -> Solved:
+    return solve_discounted(problem, tol) if problem.gamma < 1 else solve_episodic(problem)
+
+
+class SMDP:
+    """`starts` holds the (state, option) pairs that can start, whose slots are the first rows."""
+
+    def __init__(self, mdp: MDP, options: Any, table: OptionTable | None = None) -> None:
+        if not isinstance(mdp, MDP):
+            raise TypeError(f"Exact answers need an hrl.MDP, whose outcomes are listed: {mdp!r}")
+        self.mdp, self._given = mdp, options
+        if table is not None or options is not None:
+            self.table = table or OptionTable.of(mdp, self.options)
+            self.starts = self.table.starts
+            self.problem = Problem.of_options(mdp, self.table, names_of(self.options))
+        else:
+            self.starts, self.problem = mdp.choices, Problem.of_actions(mdp)
+        self.n_slots = len(self.starts.column)
+
+    @functools.cached_property
+    def options(self) -> list[Any]:
+        return primitives(self.mdp) if self._given is None else option_list(self._given)
+
+    @functools.cached_property
+    def table(self) -> OptionTable:
+        return OptionTable.of(self.mdp, self.options)
+
+    def start(self) -> np.ndarray:
+        """The start distribution, over nodes."""
+        return np.pad(self.mdp.start, (0, self.problem.n_nodes - self.mdp.n_states))
+
+    def due(self, problem: Problem) -> np.ndarray:
+        """The mask of states where a decision can fall due, in a problem over the same nodes."""
+        due = np.append(self.start() > 0, False)
+        due[problem.successor] = True
+        return due[: self.mdp.n_states] & ~self.mdp.terminal
+
+    def check_decisions(self) -> None:
+        if self.starts is not self.mdp.choices:
+            unrolled.check_decisions(self.mdp, self.table, self.due(self.problem))
+
+    def weights(self, policy: Any) -> np.ndarray:
+        """A policy, as options (S,) or probabilities (S, O), as a weight for each row."""
+        (S, O), starts = (self.starts.n_rows, self.starts.n_columns), self.starts
+        policy = checks.floats("policy", policy)
+        if policy.shape not in [(S,), (S, O)]:
+            raise ValueError(f"policy must have shape ({S},) or {S, O}, not {policy.shape}")
+        if policy.ndim == 1:
+            weights, total = 1.0 * (policy[starts.rows()] == starts.column), 1.0 * (policy != -1)
+        else:
+            weights, total = policy[starts.rows(), starts.column], abs(policy).sum(axis=1)
+        sums, live = row_sums(starts.first, weights), ~self.mdp.terminal
+        for problem, bad in [
+            (
+                "picks an option that cannot start, or a probability below 0,",
+                ~np.isclose(sums, total, 0, 1e-9),
+            ),
+            (
+                "has probabilities that do not sum to 1",
+                (total > 0) & (abs(total - 1) > checks.SUM_TOLERANCE),
+            ),
+        ]:
+            if (s := checks.first_true(bad & live)) is not None:
+                raise ValueError(f"The policy {problem} in state {self.mdp.labels[s]!r}")
+        usable = (live & (sums > 0))[starts.rows()]
+        weights = np.divide(weights, sums[starts.rows()], out=np.zeros(self.n_slots), where=usable)
+        weights = np.pad(weights, (0, len(self.problem.reward) - self.n_slots), constant_values=1)
+        chain = self.problem.mixed(weights)
+        met = unrolled.reachable(
+            chain.graph(),
+            np.append((self.start() > 0), False) | np.pad(sums > 0, (0, chain.n_nodes + 1 - S)),
+        )
+        if (s := checks.first_true(met[:S] & live & (sums == 0))) is not None:
+            raise ValueError(
+                f"The policy picks nothing in state {self.mdp.labels[s]!r}, which it reaches"
+            )
+        return weights
+
+    def interruptible(self) -> Problem:
+        """The problem in which an option under way may also give way to any that can start."""
+        state, S = self.table.entries.rows(), self.mdp.n_states
+        others, counts = entries_of(self.starts.first, state)
+        own = self.n_slots + np.arange(len(state))
+        rows = np.append(
+            np.arange(self.n_slots), np.insert(others, np.cumsum(counts) - counts, own)
+        )
+        return self.problem.with_rows(
+            rows, np.append(np.diff(self.starts.first[: S + 1]), counts + 1)
+        )
