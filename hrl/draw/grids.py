@@ -141,8 +141,12 @@ def sweeps(mdp: MDP, runs: Any, *, path: Any = None) -> Figure:
     figure, all_axes = canvas.panels(n * len(runs), path, columns=n, width=1.8, height=1.9)
     for row, (name, run) in enumerate(runs.items()):
         for k, V in enumerate(run):
-            title = f"{name}\nsweep {k}: {np.count_nonzero(V)} cells".strip()
-            image = _paint(all_axes[row * n + k], mdp, np.where(V == 0, np.nan, V), "", norm=norm)
-            all_axes[row * n + k].set_title("\n".join(map(canvas.text, title.split("\n"))))
+            title = f"sweep {k}: {np.count_nonzero(V)} cells"
+            image = _paint(
+                all_axes[row * n + k], mdp, np.where(V == 0, np.nan, V), title, norm=norm
+            )
+        first = all_axes[row * n]
+        place = {"rotation": 90, "ha": "right", "va": "center", "ma": "center"}
+        first.text(-0.03, 0.5, canvas.text(name, 26), transform=first.transAxes, **place)
     figure.colorbar(image, ax=all_axes, shrink=0.6, label="Value (white: still 0)")
     return canvas.finish(figure, path)

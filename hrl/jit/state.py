@@ -35,7 +35,8 @@ def clone(value: Any, copies: dict[int, Any] | None = None) -> Any:
         return copies[id(value)]
     twin = value
     if isinstance(value, np.ndarray):
-        twin = value.copy() if value.flags.writeable else constant(value)
+        if value.flags.writeable or not value.flags.c_contiguous:
+            twin = value.copy()
     elif isinstance(value, tuple):
         twin = getattr(type(value), "_make", tuple)(clone(item, copies) for item in value)
     elif fields := _fields(value):

@@ -71,7 +71,7 @@ class SampleModel:
 
 @attrs.define(kw_only=True)
 class ModelBasedLearning(Learner):
-    """After each option it backs up Q ← R + F V there, and at `backups` random pairs tried so far."""
+    """After each option it backs up Q ← R + F V there, and at `backups` random tried pairs."""
 
     backups: int = attrs.field(default=10, converter=checks.setting(checks.whole, "backups", 0))
     alpha: None = attrs.field(default=None, init=False, repr=False)

@@ -15,12 +15,13 @@ as long as it pays:
 import math
 from collections.abc import Iterator
 
+import attrs
 import numpy as np
 
 from hrl import jit
 from hrl.core.ragged import row_starts
 from hrl.planning.ordering import outward
-from hrl.planning.problem import Problem, Solved
+from hrl.planning.problem import Problem, Rows, Solved
 
 _POLICY_SWEEPS = 4
 _WINDOW_LAYERS = 40
@@ -72,12 +73,19 @@ class _Iteration:
     def synchronous(self) -> Iterator[None]:
         if self.factors[0] < self.factors[1]:
             return
-        yield
-        previous, rows = math.inf, np.empty_like(self.chosen)
-        while self.bound < previous / 2:
+        problem, n = self.problem, self.problem.n_nodes
+        rows = Rows.room_for(n, min(n * problem.longest_row, len(problem.successor)))
+        chain = rows.problem(np.arange(n + 1), problem.terminates[:n], problem)
+        enough = self.tol / (4 * self.factors[1] + 1)
+        arguments = problem, rows, chain, self.values, self.next, self.chosen, enough
+        follow, previous = jit.Compiled(_follow_policy, *arguments), math.inf
+        # All values begin equal, so the first backup need not look at the outcomes.
+        myopic = attrs.evolve(problem, first=np.zeros(len(problem.first), np.int32))
+        jit.call(Problem.back_up, myopic, self.values, self.next, self.chosen)
+        self.next += problem.gamma * self.values
+        while self.bound <= previous / 2:
             previous = self.bound
-            chain = self.problem.with_rows(self.chosen, self.acts)
-            jit.call(_sweep_policy, chain, self.values, self.next, rows)
+            follow()
             yield
 
     def sliding(self) -> Iterator[None]:
@@ -111,12 +119,24 @@ class _Iteration:
             yield
 
 
-def _sweep_policy(chain: Problem, values: np.ndarray, latest: np.ndarray, rows: np.ndarray) -> None:
-    """Back up from `latest` an odd number of times, so as to end in `values`."""
-    for _ in range(_POLICY_SWEEPS // 2):
-        chain.back_up(latest, values, rows)
-        chain.back_up(values, latest, rows)
-    chain.back_up(latest, values, rows)
+def _follow_policy(
+    problem: Problem,
+    rows: Rows,
+    chain: Problem,
+    values: np.ndarray,
+    latest: np.ndarray,
+    chosen: np.ndarray,
+    enough: float,
+) -> None:
+    """Sweep the chosen rows from `latest`, and end in `values`. Later policies get more sweeps."""
+    rows.fill(problem, chosen)
+    least, greatest = chain.back_up(latest, values, chosen)
+    spread = greatest - least
+    goal = max(enough, spread * min(0.3, 30 * spread / (abs(least) + abs(greatest) + enough)))
+    for _ in range(_POLICY_SWEEPS):
+        if greatest - least > goal:
+            chain.back_up(values, latest, chosen)
+            least, greatest = chain.back_up(latest, values, chosen)
 
 
 def _slide(

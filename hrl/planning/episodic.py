@@ -5,6 +5,8 @@ so L ≤ V*. Paying ε a step gives U ≥ r + P U for every row, so U ≥ V*. Ro
 ever at no reward go unpaid, and U is made constant on each such circle.
 """
 
+import math
+
 import attrs
 import numpy as np
 from scipy import sparse
@@ -16,23 +18,22 @@ from hrl.core.ragged import entries_of, row_of_entries, row_sums
 from hrl.planning.ordering import outward
 from hrl.planning.problem import NeverEnds, Problem, Solved
 
-_MOST_ITERATIONS = 100_000
 
-
-def solve_episodic(problem: Problem) -> Solved:
+def solve_episodic(problem: Problem, tol: float) -> Solved:
     values, chosen = _iterate(problem, _towards_the_end(problem))
     free, circle = _free_circles(problem)
-    margin = 16 * problem.rounding(values) + 1e-300
-    for _ in range(4):
-        if bounds := _certified(problem, chosen, free, circle, margin):
-            lower, upper = bounds
-            if (node := first_true((circle >= 0) & (upper[:-1] < 0))) is not None:
-                raise NeverEnds(
-                    f"At gamma = 1 the best policy never ends: from {problem.describe(node)} it can"
-                    " circle at no cost, while ending costs. Use gamma < 1"
-                )
-            return Solved(values, chosen, float(np.maximum(upper - values, values - lower).max()))
-        margin *= 100
+    for margin in (16 * problem.rounding(values) + 1e-300) * 100.0 ** np.arange(4):
+        lower, upper = _floor(problem, chosen, margin), np.full(len(values), _best_prize(problem))
+        if (upper - values)[:-1][chosen >= 0].max(initial=0) > tol:
+            upper = np.minimum(upper, _ceiling(problem, chosen, free, circle, margin))
+        bound = np.maximum(upper - values, values - lower)[:-1][chosen >= 0].max(initial=0)
+        if (node := first_true((circle >= 0) & (upper[:-1] < 0))) is not None:
+            raise NeverEnds(
+                f"At gamma = 1 the best policy never ends: from {problem.describe(node)} it can"
+                " circle at no cost, while ending costs. Use gamma < 1"
+            )
+        if bound < np.inf:
+            return Solved(values, chosen, float(bound))
     raise ArithmeticError("At gamma = 1 these episodes are too long for the values to be trusted")
 
 
@@ -74,40 +75,53 @@ def _towards_the_end(problem: Problem) -> np.ndarray:
 
 def _iterate(problem: Problem, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A row is replaced only by a clearly better one, so ties neither flip nor form circles."""
-    chosen, acts, best = chosen.copy(), chosen >= 0, np.empty_like(chosen)
-    for _ in range(_MOST_ITERATIONS):
+    acts, best, latest = chosen >= 0, np.empty_like(chosen), None
+    while True:
         values = problem.evaluate(chosen, problem.reward)
         values += problem.evaluate(chosen, _gains(problem, values))
+        # Values rise at every turn, unless episodes are so long that rounding has taken over.
+        if latest is not None and not math.fsum(values) > math.fsum(latest[0]):
+            return latest
+        latest, chosen = (values, chosen), chosen.copy()
         gains = _gains(problem, values)
         jit.call(Problem.back_up, problem, values, np.empty_like(values), best)
         noise = 4 * problem.rounding(values) + 2 * abs(gains[chosen[acts]]).max(initial=0)
         better = np.flatnonzero(acts)[gains[best[acts]] > noise]
         if not len(better):
-            return values, chosen
+            return latest
         chosen[better] = best[better]
         _distances(
             problem.with_rows(chosen[acts], acts),
             "the value of {} is unbounded or undefined: a policy that never ends can circle, with"
             " rewards, at no loss. Use gamma < 1",
         )
-    raise ArithmeticError("Policy iteration did not converge")
 
 
 def _gains(problem: Problem, values: np.ndarray) -> np.ndarray:
     return problem.row_values(values) - values[problem.node_of_rows()]
 
 
-def _certified(
-    problem: Problem, chosen: np.ndarray, free: np.ndarray, circle: np.ndarray, margin: float
-) -> tuple[np.ndarray, np.ndarray] | None:
+def _floor(problem: Problem, chosen: np.ndarray, margin: float) -> np.ndarray | float:
     lower = problem.evaluate(chosen, problem.reward - margin)
+    holds = _gains(problem, lower)[chosen[chosen >= 0]] >= problem.rounding(lower)
+    return lower if holds.all() else -np.inf
+
+
+def _ceiling(
+    problem: Problem, chosen: np.ndarray, free: np.ndarray, circle: np.ndarray, margin: float
+) -> np.ndarray | float:
     upper, _ = _iterate(attrs.evolve(problem, reward=problem.reward + margin * ~free), chosen)
     inside, tops = np.flatnonzero(circle >= 0), np.full(problem.n_nodes, -np.inf)
     np.maximum.at(tops, circle[inside], upper[inside])
     upper[inside] = tops[circle[inside]]
-    noise = problem.rounding(upper)
-    is_below = (_gains(problem, lower)[chosen[chosen >= 0]] >= noise).all()
-    return (lower, upper) if is_below and (_gains(problem, upper)[~free] <= -noise).all() else None
+    return upper if (_gains(problem, upper)[~free] <= -problem.rounding(upper)).all() else np.inf
+
+
+def _best_prize(problem: Problem) -> float:
+    """A constant U. It is tight where the only reward is a prize that is sure to be won."""
+    pays = problem.reward > 0
+    with np.errstate(divide="ignore"):
+        return float((problem.reward[pays] / problem.terminates[pays]).max(initial=0))
 
 
 def _free_circles(problem: Problem) -> tuple[np.ndarray, np.ndarray]:

@@ -80,20 +80,10 @@ class Problem:
 
     def with_rows(self, rows: np.ndarray, per_node: np.ndarray) -> "Problem":
         """These rows, the first `per_node[0]` of them for node 0, and so on."""
-        first = row_starts(self.first[rows + 1] - self.first[rows])
-        successor, probability = np.empty(first[-1], np.int32), np.empty(first[-1])
-        jit.call(Problem.copy_rows, self, rows.astype(np.int32), successor, probability)
-        return Problem(
-            *(row_starts(per_node), first, successor, probability),
-            *(self.reward[rows], self.terminates[rows], self.gamma, self.describe),
-        )
-
-    def copy_rows(self, rows: np.ndarray, successor: np.ndarray, probability: np.ndarray) -> None:
-        size = 0
-        for row in rows:
-            for i in range(self.first[row], self.first[row + 1]):
-                successor[size], probability[size] = self.successor[i], self.probability[i]
-                size += 1
+        size = int((self.first[rows + 1] - self.first[rows]).sum())
+        copy = Rows.room_for(len(rows), size)
+        jit.call(Rows.fill, copy, self, rows.astype(np.int32))
+        return copy.problem(row_starts(per_node), self.terminates[rows], self)
 
     def within(self, nodes: np.ndarray) -> "Problem":
         """The same, with no rows outside a mask of nodes."""
@@ -154,12 +144,45 @@ class Problem:
 
     def rounding(self, values: np.ndarray) -> float:
         """A bound on the floating-point error of one backup."""
-        terms, reward = self._sizes
-        return (terms + 3) * 2.0**-53 * float(max(values.max(), -values.min()) + reward)
+        size = max(values.max(), -values.min()) + self._largest_reward
+        return (self.longest_row + 3) * 2.0**-53 * float(size)
 
     @functools.cached_property
-    def _sizes(self) -> tuple[int, float]:
-        return int(np.diff(self.first).max(initial=0)), float(abs(self.reward).max(initial=0))
+    def longest_row(self) -> int:
+        return int(np.diff(self.first).max(initial=0))
+
+    @functools.cached_property
+    def _largest_reward(self) -> float:
+        return float(max(self.reward.max(initial=0), -self.reward.min(initial=0)))
+
+
+@attrs.frozen(eq=False)
+class Rows:
+    """Room for a copy of some of a problem's rows."""
+
+    first: np.ndarray
+    successor: np.ndarray
+    probability: np.ndarray
+    reward: np.ndarray
+
+    @classmethod
+    def room_for(cls, n_rows: int, size: int) -> "Rows":
+        indices = np.zeros(n_rows + 1, np.int32), np.empty(size, np.int32)
+        return cls(*indices, np.empty(size), np.empty(n_rows))
+
+    def fill(self, source: Problem, rows: np.ndarray) -> None:
+        size = 0
+        for i in range(len(rows)):
+            for k in range(source.first[rows[i]], source.first[rows[i] + 1]):
+                self.successor[size] = source.successor[k]
+                self.probability[size] = source.probability[k]
+                size += 1
+            self.first[i + 1], self.reward[i] = size, source.reward[rows[i]]
+
+    def problem(self, first_row: np.ndarray, terminates: np.ndarray, like: Problem) -> Problem:
+        """A view of these rows, which follows them if they are filled again."""
+        rows = self.first, self.successor, self.probability, self.reward, terminates
+        return Problem(first_row, *rows, like.gamma, like.describe)
 
 
 class Solved(NamedTuple):

@@ -16,7 +16,7 @@ from hrl.planning.problem import Problem, Solved
 
 
 def optimise(problem: Problem, tol: float) -> Solved:
-    return solve_discounted(problem, tol) if problem.gamma < 1 else solve_episodic(problem)
+    return solve_discounted(problem, tol) if problem.gamma < 1 else solve_episodic(problem, tol)
 
 
 class SMDP:

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from worlds import corridor
+
+import hrl
+from hrl import Option
+
+
+def test_arrays_sets_and_functions_give_one_option(rooms):
+    region = {cell for cell in rooms.labels if cell[1] < 4}
+    mask = np.array([cell in region for cell in rooms.labels])
+    chances = np.tile([0, 0.25, 0, 0.75], (104, 1))
+    forms = [
+        Option(mask, chances, 1.0 - mask),
+        Option(region, lambda _: {"down": 0.25, 3: 0.75}, set(rooms.labels) - region),
+        Option(lambda c: c in region, {c: list(chances[0]) for c in region}, lambda c: c[1] > 3),
+    ]
+    first, *others = (hrl.option_model(rooms, option) for option in forms)
+    for model in others:
+        assert abs(model.F - first.F).max() < 1e-15 and np.array_equal(model.can_start, mask)
+
+
+def test_the_policy_is_needed_wherever_the_option_can_be_and_only_there():
+    world = corridor([0, 0, 0, 1])
+    with pytest.raises(ValueError, match="'run' has no action in state 2, which it can reach"):
+        hrl.option_model(world, Option({0}, {0: "go", 1: "go"}, 0, name="run"))
+    stops = Option({0}, lambda s: ["go", "go"][s], {2})
+    assert hrl.option_model(world, stops).F[0, 2] == pytest.approx(0.81)
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        (({9}, 1, 1), "unknown state 9 in its initiation"),
+        ((set(), 1, 1), "empty initiation"),
+        (([0, 1], 1, 1), r"shape \(6,\), not \(2,\)"),
+        (({2}, 4, 1), "action 4 in state 2, which lacks it"),
+        (({2}, np.full(6, 7), 1), "picks 7 in state 2"),
+        (({2}, lambda s: "north", 1), "picks 'north' in state 2"),
+        (({2}, np.eye(6)[[3] * 6] / 2, 1), "sum to 0.5 in state 2"),
+        (({2}, np.full((6, 6), np.nan), 1), "probability nan in state 2"),
+        (({2}, np.zeros((6, 2)), 1), "policy of shape"),
+        (({2}, 3, 1.5), r"\[0, 1\]"),
+        (({2}, 3, lambda s: np.nan), "termination nan in state 2"),
+        (({2}, 3, np.arange(6)), "termination 2.0 in state 2"),
+        (({2}, 3, {"roof"}), "unknown state 'roof'"),
+    ],
+)
+def test_bad_options_are_named(parts, message):
+    with pytest.raises(ValueError, match=f"'odd'.*{message}"):
+        hrl.run(hrl.envs.building(), hrl.SMDPQLearning([Option(*parts, name="odd")]), steps=1)
+
+
+def test_an_option_keeps_its_own_copy():
+    beta = np.zeros(3)
+    option = Option(None, 0, beta)
+    beta[:] = 1
+    assert not option.termination.any()
+
+
+def test_a_subgoal_option_finds_its_way_where_values_underflow():
+    n = 20_000
+    step = np.clip(np.arange(n)[:, None] + [-1, 1], 0, n - 1).ravel()
+    P = sparse.csr_array((np.ones(2 * n), step, np.arange(2 * n + 1)))
+    mdp = hrl.MDP.from_arrays(P, np.zeros((n, 2)), gamma=0.9)
+    assert 0.9**n == 0
+    assert (np.asarray(hrl.subgoal_option(mdp, n - 1).policy)[:-1] == 1).all()
+
+
+def test_a_subgoal_option_is_optimal(rooms):
+    plain, there = rooms.without_goals(), hrl.envs.four_rooms(goal=(9, 9))
+    model = hrl.option_model(plain, hrl.subgoal_option(plain, (9, 9)))
+    assert model.F.sum(axis=1) / 0.9 == pytest.approx(hrl.solve(there, tol=1e-12).V, abs=1e-11)
+    with pytest.raises(ValueError, match="cannot reach"):
+        hrl.subgoal_option(plain, (9, 9), region={(1, 1)})

@@ -1,0 +1,64 @@
+"""Small worlds with known answers, and dense reference solutions that share no code with hrl."""
+
+import numpy as np
+
+import hrl
+
+
+def corridor(rewards, gamma=0.9, ends=True):
+    """States 0, 1, ... with one action. The last step ends the episode, or else loops."""
+
+    def outcomes(s, _):
+        last = s == len(rewards) - 1
+        yield 1.0, (s if last and not ends else s + 1), rewards[s], last and ends
+
+    return hrl.MDP.from_function(outcomes, start=0, actions=["go"], gamma=gamma)
+
+
+def random_arrays(rng, S=8, A=3, reach=3):
+    P = np.zeros((S, A, S))
+    for s, a in np.ndindex(S, A):
+        P[s, a, rng.choice(S, reach, replace=False)] = rng.dirichlet(np.full(reach, 3))
+    return P, rng.normal(size=(S, A))
+
+
+def random_mdp(rng, gamma=0.9, ends=True, **shape):
+    """The MDP, and its P with termination taken out, and its R."""
+    P, R = random_arrays(rng, **shape)
+    if not ends:
+        return hrl.MDP.from_arrays(P, R, gamma=gamma), P, R
+    P = 0.9 * P
+    P[:, :, -1] += 0.1
+    mdp = hrl.MDP.from_arrays(P, R, gamma=gamma, terminal=[len(P) - 1])
+    P[-1], P[:, :, -1], R[-1] = 0, 0, 0
+    return mdp, P, R
+
+
+def random_option(rng, mdp, everywhere=False):
+    S, A = mdp.n_states, mdp.n_actions
+    initiation = (rng.random(S) < 0.6) | (np.arange(S) == 0) | everywhere
+    beta = rng.choice([0, 0.3, 0.7, 1], S)
+    return hrl.Option(initiation, rng.dirichlet(np.ones(A), S), beta)
+
+
+def dense_model(P, R, gamma, option):
+    step = np.einsum("sa,sat->st", option.policy, P)
+    inverse = np.linalg.inv(np.eye(len(P)) - gamma * step * (1 - option.termination))
+    return inverse @ (option.policy * R).sum(1), inverse @ (gamma * step * option.termination)
+
+
+def dense_q(P, R, gamma, options=(), primitives=True):
+    models = [(R[:, a], gamma * P[:, a], True) for a in range(R.shape[1]) if primitives]
+    models += [(*dense_model(P, R, gamma, o), o.initiation) for o in options]
+    V = np.zeros(len(P))
+    for _ in range(5000):
+        Q = np.stack([np.where(can, r + F @ V, -np.inf) for r, F, can in models], 1)
+        V, before = Q.max(1), V
+        if np.array_equal(V, before):
+            break
+    return Q
+
+
+def learned(world, agent, **settings):
+    """The first seed's final Q."""
+    return hrl.run(world, {"a": agent}, **settings).q["a"][0]
