@@ -9,7 +9,8 @@ episodes: null          # The budget of each run: 1000 episodes, unless you give
 steps: null             # Primitive steps.
 seeds: 30               # A count or a list.
 max_episode_steps: null # A time limit; by default the world's own.
-evaluate_every: null    # Primitive steps between exact evaluations.
+evaluate_every: null    # Primitive steps between evaluations of the greedy policy.
+evaluation_episodes: 10 # Episodes to sample for each, in a world that is not an MDP.
 window: 1000            # Steps in a logged row, in a world that cannot end.
 workers: null           # Threads; by default one per core.
 

@@ -3,54 +3,75 @@
 import importlib
 from typing import Any
 
-from hrl import envs
+from hrl import arbitration, envs
 from hrl.analysis.results import Results, load_results
 from hrl.core.execution import Transition
 from hrl.core.mdp import MDP
 from hrl.core.option import Option, primitives
+from hrl.core.random import Random
 from hrl.core.schedules import Constant, Exponential, Linear, Schedule, VisitCount
+from hrl.core.simulator import Module, Simulator
 from hrl.core.subgoals import subgoal_option
 from hrl.core.table import Table
+from hrl.core.view import View
 from hrl.jit import CompileError, uncompiled
 from hrl.learning.agent import Agent, Learner, Step, prepared
+from hrl.learning.arbiters import ArbiQ
 from hrl.learning.model_based import ModelBasedLearning
+from hrl.learning.modular import ModularAgent
+from hrl.learning.sarsa import SMDPSarsa
 from hrl.learning.smdp_q import QLearning, SMDPQLearning
+from hrl.learning.tally import Tally
 from hrl.learning.task import Task
 from hrl.planning.models import OptionModel, option_model, value_iteration
 from hrl.planning.paths import best_paths
 from hrl.planning.problem import NeverEnds
 from hrl.planning.solvers import Solution, evaluate, interrupted, solve, unroll
 from hrl.runner import run
+from hrl.runner.options import learn_options
+from hrl.runner.play import Episode, play
 
 __all__ = [
     "MDP",
     "Agent",
     "Any",
+    "ArbiQ",
     "CompileError",
     "Constant",
+    "Episode",
     "Exponential",
     "Learner",
     "Linear",
     "ModelBasedLearning",
+    "ModularAgent",
+    "Module",
     "NeverEnds",
     "Option",
     "OptionModel",
     "QLearning",
+    "Random",
     "Results",
     "SMDPQLearning",
+    "SMDPSarsa",
     "Schedule",
+    "Simulator",
     "Solution",
     "Step",
     "Table",
+    "Tally",
     "Task",
     "Transition",
+    "View",
     "VisitCount",
+    "arbitration",
     "best_paths",
     "envs",
     "evaluate",
     "interrupted",
+    "learn_options",
     "load_results",
     "option_model",
+    "play",
     "prepared",
     "primitives",
     "run",

@@ -1,23 +1,19 @@
 """The files of one stored batch of seeds. docs/storage.md gives the format."""
 
-import io
 import json
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
-from hrl.analysis.job import Columns, Job, Values
-from hrl.core.ragged import Pairs, row_of_entries
+from hrl.analysis.job import Columns, Job
 
 FORMAT = 1
 MANIFEST = "job.json"
-LOGS = ("curves", "evaluations")
 
 
 class DamagedFile(ValueError):
@@ -31,14 +27,7 @@ def _checksum(manifest: dict[str, Any]) -> int:
 
 def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:
     """The contents of each file, by name."""
-    files = {f"{log}.parquet": _parquet(job.read(log)) for log in LOGS}
-    arrays: dict[str, Any] = {}
-    for i, name in enumerate(job.table_names()):
-        pairs, values = job.table(name)
-        arrays |= {f"{i}.first": pairs.first, f"{i}.column": pairs.column, f"{i}.values": values}
-        arrays[f"{i}.n_columns"] = pairs.n_columns
-    np.savez(tables := io.BytesIO(), **arrays)
-    files["tables.npz"] = tables.getvalue()
+    files = {f"{log}.parquet": _parquet(job.read(log)) for log in job.logs}
     manifest = {
         "format": FORMAT,
         "agent": job.agent,
@@ -46,7 +35,6 @@ def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:
         "facts": job.facts,
         "seeds": job.seeds,
         "unfinished": job.unfinished.tolist(),
-        "tables": job.table_names(),
         "checksums": {name: zlib.crc32(contents) for name, contents in files.items()},
         **extra,
     }
@@ -102,12 +90,3 @@ class StoredBatch:
         file = pq.ParquetFile(pa.BufferReader(self.contents(f"{log}.parquet")))
         table = file.read(columns, use_threads=False)
         return {name: table[name].to_numpy() for name in table.column_names}
-
-    def table_names(self) -> list[str]:
-        return self.manifest["tables"]
-
-    def table(self, name: str) -> Values:
-        i, arrays = self.table_names().index(name), np.load(io.BytesIO(self.contents("tables.npz")))
-        first, n_columns = arrays[f"{i}.first"], int(arrays[f"{i}.n_columns"])
-        pairs = Pairs.of(row_of_entries(first), arrays[f"{i}.column"], (len(first) - 1, n_columns))
-        return Values(pairs, arrays[f"{i}.values"])

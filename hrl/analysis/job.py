@@ -1,25 +1,15 @@
 """`Job`: what one agent did in one world, over its seeds."""
 
-import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import attrs
 import numpy as np
 
-from hrl.core.ragged import Pairs, entries_of
+from hrl.core import checks
+from hrl.core.ragged import MAX_ENTRIES
 
 Columns = dict[str, np.ndarray]
-
-
-class Values(NamedTuple):
-    """A final table: `values` is (seeds, slots), and `pairs` says what each slot is."""
-
-    pairs: Pairs
-    values: np.ndarray
-
-    def dense(self) -> np.ndarray:
-        return self.pairs.dense(self.values)
 
 
 class Batch(Protocol):
@@ -36,11 +26,7 @@ class Batch(Protocol):
     def provenance(self) -> dict[str, Any]: ...
 
     def read(self, log: str, columns: Sequence[str] | None = None) -> Columns:
-        """Some columns of "curves" or of "evaluations"."""
-
-    def table_names(self) -> list[str]: ...
-
-    def table(self, name: str) -> Values: ...
+        """Some columns of one of a job's `logs`."""
 
 
 @attrs.frozen(eq=False)
@@ -48,20 +34,13 @@ class MemoryBatch:
     seeds: list[int]
     unfinished: list[bool]
     logs: dict[str, Columns]
-    tables: dict[str, Values]
     provenance: dict[str, Any] = attrs.Factory(dict)
 
     def read(self, log: str, columns: Sequence[str] | None = None) -> Columns:
         return {name: self.logs[log][name] for name in columns or self.logs[log]}
 
-    def table_names(self) -> list[str]:
-        return list(self.tables)
 
-    def table(self, name: str) -> Values:
-        return self.tables[name]
-
-
-@attrs.frozen(eq=False, slots=False)
+@attrs.frozen(eq=False)
 class Job:
     """One agent in one world. Its logs are read on request, so that a large study fits in memory.
 
@@ -81,40 +60,65 @@ class Job:
     settings: dict[str, Any] = attrs.Factory(dict)
     name: str = ""
 
-    @functools.cached_property
-    def _order(self) -> np.ndarray | None:
-        """Where each seed is among the batches' seeds; None if they are the same list."""
-        held = [seed for batch in self.batches for seed in batch.seeds]
-        place = {seed: i for i, seed in enumerate(held)}
-        return None if held == self.seeds else np.array([place[seed] for seed in self.seeds])
-
-    def _by_seed(self, pieces: list[Any]) -> np.ndarray:
-        whole = np.concatenate(pieces)
-        return whole if self._order is None else whole[self._order]
+    @property
+    def logs(self) -> list[str]:
+        """The curves, the evaluations, and the entries of each final table."""
+        return ["curves", "evaluations", *(f"table{i}" for i in range(len(self.facts["tables"])))]
 
     @property
     def unfinished(self) -> np.ndarray:
-        return self._by_seed([batch.unfinished for batch in self.batches])
+        flags = {
+            s: flag for b in self.batches for s, flag in zip(b.seeds, b.unfinished, strict=True)
+        }
+        return np.array([flags[seed] for seed in self.seeds])
 
     def read(self, log: str, columns: Sequence[str] | None = None) -> Columns:
-        """Some columns of "curves" or of "evaluations", with "seed" always among them."""
+        """Some columns of a log, always with "seed", in the order of `seeds`."""
         columns = columns and list(dict.fromkeys(["seed", *columns]))
-        pieces = [batch.read(log, columns) for batch in self.batches]
-        if len(pieces) == 1 and self._order is None:
-            return pieces[0]
+        if self.batches[0].seeds == self.seeds:
+            return self.batches[0].read(log, columns)
+        pieces, wanted = [], set(self.seeds)
+        for batch in self.batches:
+            if own := wanted.intersection(batch.seeds):
+                piece, wanted = batch.read(log, columns), wanted - own
+                kept = np.isin(piece["seed"], list(own))
+                pieces.append({name: column[kept] for name, column in piece.items()})
         whole = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-        if self._order is None or not len(whole["seed"]):
-            return whole
-        lengths = np.concatenate([np.diff(seed_starts(piece["seed"])) for piece in pieces])
-        rows, _ = entries_of(np.append(0, np.cumsum(lengths)), self._order)
-        return {name: column[rows] for name, column in whole.items()}
+        order = np.argsort(self.places(whole["seed"]), kind="stable")
+        return {name: column[order] for name, column in whole.items()}
 
-    def table_names(self) -> list[str]:
-        return self.batches[0].table_names()
+    def places(self, seeds: np.ndarray) -> np.ndarray:
+        """Where each of these stands in `seeds`."""
+        order = np.argsort(self.seeds)
+        return order[np.searchsorted(self.seeds, seeds, sorter=order)]
 
-    def table(self, name: str) -> Values:
-        pieces = [batch.table(name) for batch in self.batches]
-        return Values(pieces[0].pairs, self._by_seed([piece.values for piece in pieces]))
+    def entries(self, table: str) -> Columns:
+        """A final table as columns: seed, state, option and value."""
+        names = [layout["name"] for layout in self.facts["tables"]]
+        if not names:
+            raise ValueError(f"'{self.name}' has no tables")
+        return self.read(f"table{names.index(checks.one_of('The table', table, names))}")
+
+    def dense(self, table: str) -> np.ndarray:
+        """A final table as an array (seeds, states, options)."""
+        entries = self.entries(table)
+        layout = next(layout for layout in self.facts["tables"] if layout["name"] == table)
+        (rows, width), state = layout["shape"], entries["state"]
+        if rows is None:
+            names, state = np.unique(state, return_inverse=True)
+            rows = len(names)
+        if len(self.seeds) * rows * width > MAX_ENTRIES:
+            raise MemoryError(
+                f"A dense array of shape {len(self.seeds), rows, width} is too large. Use"
+                " results.entries(...), which has a row for each value that exists"
+            )
+        fill = -np.inf if layout["fill"] is None else layout["fill"]
+        array = np.full((len(self.seeds), rows, width), fill)
+        array[self.places(entries["seed"]), state, entries["option"]] = entries["value"]
+        return array
+
+    def first_seed(self) -> "Job":
+        return attrs.evolve(self, seeds=self.seeds[:1])
 
 
 def seed_starts(seed: np.ndarray) -> np.ndarray:

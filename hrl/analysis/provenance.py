@@ -24,7 +24,9 @@ def digest(data: Any) -> str:
 def array_digest(arrays: Iterable[np.ndarray]) -> str:
     hasher = hashlib.sha256()
     for array in arrays:
-        hasher.update(np.ascontiguousarray(array).data)
+        hasher.update(
+            np.ascontiguousarray(array.astype(str) if array.dtype == object else array).data
+        )
     return hasher.hexdigest()[:16]
 
 

@@ -111,8 +111,15 @@ class Results:
 
     def table(self, which: Any, name: str) -> np.ndarray:
         """Any of a job's final tables, as `q` gives the main one."""
-        job = self.job(which)
-        return job.table(checks.one_of("The table", name, job.table_names())).dense()
+        return self.job(which).dense(name)
+
+    def entries(self, which: Any, name: str = "q") -> pd.DataFrame:
+        """A final table with a row per value: `seed, state, option, value`.
+
+        Through a view, only values that were learned are listed. In a live environment `state` is
+        the observation as text, and the rows of `q` are these in sorted order.
+        """
+        return pd.DataFrame(self.job(which).entries(name))
 
     def curves_of(self, metric: str, x: str | None, points: int = POINTS) -> Iterator[Curve]:
         """Each job's runs as a matrix, all on one grid."""

@@ -72,9 +72,7 @@ class Study:
     def save_all(self, jobs: list[Job]) -> None:
         """Store jobs made in Python, where only the numbers can tell one version from another."""
         for job in jobs:
-            logs = [job.read(log) for log in ("curves", "evaluations")]
-            arrays = [column for log in logs for column in log.values()]
-            arrays += [job.table(name).values for name in job.table_names()]
+            arrays = (column for log in job.logs for column in job.read(log).values())
             self.save(job, {"numbers": provenance.array_digest(arrays)})
 
     def make_current(self, version: Path) -> None:

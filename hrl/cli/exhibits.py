@@ -12,7 +12,7 @@ from hrl.analysis import naming, tables
 from hrl.analysis.job import Job
 from hrl.analysis.results import Results
 from hrl.analysis.storage import write_atomically
-from hrl.cli.jobs import scene
+from hrl.cli.jobs import build_agent, scene
 from hrl.cli.schema import Config, ConfigError
 from hrl.core import checks
 from hrl.core.option import Primitive, names_of
@@ -46,8 +46,7 @@ class Subject(NamedTuple):
         """The first seed's learned values, or else the optimal ones."""
         if self.job is None:
             return hrl.solve(self.world, self.options).Q
-        pairs, values = self.job.table(checks.one_of("The table", "q", self.job.table_names()))
-        return pairs.dense(values[0])
+        return self.job.first_seed().dense("q")[0]
 
     def figure(self, kind: str, draw: Callable[..., Any], *arguments: Any, **keywords: Any) -> None:
         stem = f"{kind}-{naming.file_name(self.name)}"
@@ -90,11 +89,20 @@ def _options(subject: Subject) -> None:
     subject.figure("options", hrl.draw.options, extended[: hrl.draw.grids.MOST_OPTIONS])
 
 
+def _episode(subject: Subject) -> None:
+    if subject.job is None:
+        raise ConfigError("An episode needs an agent")
+    agent = build_agent(subject.config, subject.options)
+    played = hrl.play(subject.world, agent, Results([subject.job]))
+    subject.figure("episode", hrl.draw.episode, played)
+
+
 EXHIBITS: dict[str, Callable[[Subject], None]] = {
     "q": _q,
     "paths": _paths,
     "optimum": _optimum,
     "options": _options,
+    "episode": _episode,
     "graph": lambda s: s.figure("graph", hrl.draw.graph, s.q(), title=s.name),
     "values": lambda s: s.figure("values", hrl.draw.values, s.q().max(axis=1), title=s.name),
     "policy": lambda s: s.figure("policy", hrl.draw.policy, s.q(), s.options, title=s.name),

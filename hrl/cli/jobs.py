@@ -16,6 +16,7 @@ from hrl.analysis import provenance
 from hrl.analysis.storage import Study, write_atomically
 from hrl.cli import build, sources
 from hrl.cli.schema import Config
+from hrl.learning.agent import Agent
 from hrl.learning.task import Task
 from hrl.runner.run import checked_workers
 from hrl.runner.setup import Setup
@@ -56,7 +57,7 @@ def _options(env: str, options: str) -> Built:
 @functools.lru_cache(maxsize=4)
 def _task(env: str, options: str) -> Built:
     listed, files = _options(env, options)
-    return _recorded(lambda: Task(_world(env).value, listed), files)
+    return _recorded(lambda: Task.of(_world(env).value, listed), files)
 
 
 def scene(config: Config) -> tuple[Any, list[Any]]:
@@ -65,17 +66,24 @@ def scene(config: Config) -> tuple[Any, list[Any]]:
     return _world(env).value, _options(env, options).value
 
 
+def build_agent(config: Config, options: list[Any]) -> Agent:
+    target = (config.agent or {})["_target_"]
+    given = {"options": options} if "options" in build.parameters(target) else {}
+    agent = build.build(config.agent, **given)
+    if not isinstance(agent, Agent):
+        raise TypeError(f"{target} is not an hrl.Agent")
+    return agent
+
+
 def _setup(config: Config) -> Built:
     keys = json.dumps(config.env), json.dumps(config.options)
-    (options, files), target = _options(*keys), (config.agent or {})["_target_"]
+    options, files = _options(*keys)
+    files = dict(files)
 
     def make() -> Setup:
-        given = {"options": options} if "options" in build.parameters(target) else {}
-        agent = build.build(config.agent, **given)
-        if not hasattr(agent, "choose"):
-            raise TypeError(f"{target} is not an hrl.Agent")
+        agent = build_agent(config, options)
         if agent.options not in (None, options):
-            return Setup(Task(_world(keys[0]).value, agent.options), agent, config.budget())
+            return Setup(Task.of(_world(keys[0]).value, agent.options), agent, config.budget())
         task, read = _task(*keys)
         files.update(read)
         return Setup(task, agent, config.budget())

@@ -28,6 +28,7 @@ class MDP:
         start: the distribution of the first state, (S,).
         terminal: a mask (S,) of the states in which nothing more can happen.
         max_episode_steps: the world's own time limit, if it has one.
+        reward_parts: the names of the reward's parts, if it has any.
     """
 
     labels: Labels
@@ -38,13 +39,14 @@ class MDP:
     terminal: np.ndarray
     gamma: float = attrs.field(converter=checks.setting(checks.number, "gamma", 0, 1))
     max_episode_steps: int | None = None
+    reward_parts: tuple[str, ...] = ()
     compiles: ClassVar[bool] = False
 
     @classmethod
     def from_listing(cls, listing: Listing, gamma: float) -> "MDP":
         """The checked form of what a source of outcomes has listed."""
         names, limit = (listing.labels, listing.actions), listing.max_episode_steps
-        return cls(*names, *listing.checked(), gamma, limit)
+        return cls(*names, *listing.checked(), gamma, limit, listing.part_names)
 
     @classmethod
     def from_arrays(
@@ -82,6 +84,7 @@ class MDP:
 
         Args:
             outcomes: yields (probability, next_state, reward, terminated) for a state and action.
+                A reward may be a dict of named parts, which are summed.
             start: a state, or a dict from states to probabilities.
             actions: a sequence, or a function of the state.
             max_states: where to give up on a state space that may be endless.
@@ -161,6 +164,7 @@ class MDP:
             self.choices,
             Lottery.of(o.first, o.probability),
             o,
+            len(self.reward_parts) or 1,
         )
 
     def __repr__(self) -> str:
@@ -175,6 +179,7 @@ class ListedDynamics:
     choices: Pairs
     lottery: Lottery
     outcomes: Outcomes
+    n_parts: int
 
     def reset(self, rng: Random) -> int:
         return int(self.starts[self.start_lottery.draw(0, rng)])
@@ -182,5 +187,7 @@ class ListedDynamics:
     def step(self, state: int, action: int, rng: Random) -> Outcome:
         o = self.outcomes
         i = self.lottery.draw(self.choices.find(state, action), rng)
-        ending = o.ending[i]
-        return Outcome(int(o.next_state[i]), o.reward[i], ending == TERMINATED, ending == CUT)
+        ending, parts = o.ending[i], jit.part(o.parts, i * self.n_parts, self.n_parts)
+        return Outcome(
+            int(o.next_state[i]), o.reward[i], ending == TERMINATED, ending == CUT, parts
+        )

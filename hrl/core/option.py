@@ -7,6 +7,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core import checks
+from hrl.core.view import View
 
 
 def _own_copy(part: Any) -> Any:
@@ -28,12 +29,18 @@ class Option:
         policy: π. Actions (S,), with -1 for none; probabilities (S, A); one action; or a dict or
             function that gives an action, or a dict of actions' probabilities.
         termination: β. Probabilities (S,), one number, the set where it stops, or a function.
+        view: if given, the three parts see only this: where they would take a state, or its
+            number, they take the view's index.
+
+    In a simulator, functions take the state and give an action's number, and are compiled. A
+    policy may take a second argument, `rng`.
     """
 
     initiation: Any = attrs.field(converter=_own_copy)
     policy: Any = attrs.field(converter=_own_copy)
     termination: Any = attrs.field(converter=_own_copy)
     name: str = attrs.field(default="", converter=str)
+    view: View | None = attrs.field(default=None, converter=attrs.converters.optional(View.of))
     compiles: ClassVar[bool] = False
 
     def __attrs_post_init__(self) -> None:

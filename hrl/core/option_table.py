@@ -9,6 +9,7 @@ from hrl.core.option import Option, Primitive, names_of
 from hrl.core.ragged import Lottery, Pairs, entries_of, row_starts
 from hrl.core.random import Random
 from hrl.core.tabulation import OptionReader, Tabulated
+from hrl.core.viewed_option import over_view
 
 _NOTHING = Tabulated(*(np.empty(0, t) for t in (int, bool, float, int, np.int32, float)))
 
@@ -39,7 +40,10 @@ class OptionTable:
     def of(cls, mdp: MDP, options: list[Option]) -> "OptionTable":
         primitive, seen = primitive_actions(options, mdp.n_actions), np.zeros(mdp.n_states, bool)
         names, extended = names_of(options), np.flatnonzero(primitive < 0)
-        parts = [OptionReader(mdp, options[o], names[o]).tabulate(seen) for o in extended]
+        parts = [
+            OptionReader(mdp, _without_view(mdp, options[o], names[o]), names[o]).tabulate(seen)
+            for o in extended
+        ]
         option = np.repeat(extended, [len(part.state) for part in parts])
         t = Tabulated(*map(np.concatenate, zip(_NOTHING, *parts, strict=True)))
         order = np.argsort(t.state, kind="stable")
@@ -75,6 +79,13 @@ class OptionTable:
             return 1.0
         entry = self.entries.find(state, option)
         return self.beta[entry] if entry >= 0 else 1.0
+
+
+def _without_view(mdp: MDP, option: Option, name: str) -> Option:
+    if option.view is None:
+        return option
+    index, size = option.view.tabulate(mdp)
+    return Option(*(part[index] for part in over_view(option, name, size, mdp.actions)))
 
 
 def primitive_actions(options: list[Option], n_actions: int) -> np.ndarray:

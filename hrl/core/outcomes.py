@@ -19,6 +19,7 @@ class Outcomes:
 
     Attributes:
         ending: GOES_ON, TERMINATED, or CUT: the episode stops but values bootstrap.
+        parts: the named parts of each reward, one outcome after another; or just `reward`.
         onward: `next_state`, but S where the episode terminates.
         mean_reward: each row's expected reward.
         terminates: each row's chance of terminating.
@@ -29,6 +30,7 @@ class Outcomes:
     next_state: np.ndarray
     reward: np.ndarray
     ending: np.ndarray
+    parts: np.ndarray
     onward: np.ndarray
     mean_reward: np.ndarray
     terminates: np.ndarray
@@ -51,6 +53,9 @@ class Listing:
     next_state: np.ndarray
     reward: np.ndarray
     ending: np.ndarray | None = None
+    parts: np.ndarray | None = None
+    """The rewards' parts, (outcomes, parts), which `part_names` names."""
+    part_names: tuple[str, ...] = ()
     terminal: np.ndarray | None = None
     """A mask of states: entering one terminates, and any action in one does nothing."""
     start: Any = None
@@ -83,6 +88,7 @@ class Listing:
             after,
             jit.constant(self.reward, np.float64),
             jit.constant(self.ending, np.int8),  # type: ignore[arg-type]
+            jit.constant(self.reward if self.parts is None else self.parts.ravel(), np.float64),
             jit.constant(np.where(ends, len(self.labels), after)) if ends.any() else after,
             jit.constant(row_sums(first, p * self.reward)),
             jit.constant(row_sums(first, p * ends)),
@@ -91,8 +97,11 @@ class Listing:
     def _name(self, row: int) -> str:
         return f"state {self.labels[self.state[row]]!r}, action {self.actions[self.action[row]]!r}"
 
+    def _by_outcome(self) -> list[str]:
+        return ["probability", "next_state", "reward", "ending"] + ["parts"] * bool(self.part_names)
+
     def _take(self, entries: np.ndarray) -> None:
-        for name in ("probability", "next_state", "reward", "ending"):
+        for name in self._by_outcome():
             setattr(self, name, getattr(self, name)[entries])
 
     def _keep(self, mask: np.ndarray) -> None:
@@ -117,8 +126,8 @@ class Listing:
         rows = np.flatnonzero(terminal[self.state])
         if len(empty := rows[self.count[rows] == 0]):
             places = row_starts(self.count)[empty]
-            for name in ("probability", "next_state", "reward", "ending"):
-                setattr(self, name, np.insert(getattr(self, name), places, 0))
+            for name in self._by_outcome():
+                setattr(self, name, np.insert(getattr(self, name), places, 0, axis=0))
             self.count[empty] = 1
         entries, lengths = entries_of(row_starts(self.count), rows)
         self.probability[entries] = np.repeat(1 / lengths, lengths)

@@ -56,9 +56,10 @@ class Random:
         return radius * math.cos(2.0 * math.pi * self.random())
 
 
-def seed_words(seed: int, streams: int) -> np.ndarray:
-    """The starting states of that many separate streams."""
-    return np.random.SeedSequence(seed).generate_state(3 * streams, np.uint64).view(np.int64)
+def seed_words(seed: int, streams: int, *branch: int) -> np.ndarray:
+    """The starting states of that many separate streams. Each `branch` gives others."""
+    sequence = np.random.SeedSequence(seed, spawn_key=branch)
+    return sequence.generate_state(3 * streams, np.uint64).view(np.int64)
 
 
 def top_two(values: np.ndarray) -> tuple[float, float]:

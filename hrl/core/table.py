@@ -8,8 +8,8 @@ import numpy as np
 
 from hrl import jit
 from hrl.core.ragged import Pairs
-from hrl.core.random import Random, break_tie, find_best, top_two
-from hrl.core.world import Clock
+from hrl.core.random import Random, argmax, break_tie, find_best, top_two
+from hrl.core.world import Clock, State
 
 
 class NoSuchEntry(IndexError):
@@ -19,9 +19,77 @@ class NoSuchEntry(IndexError):
         return f"The table has no entry for state {self.args[0]} and option {self.args[1]}"
 
 
-@attrs.frozen(eq=False)
 class Table:
-    """Write only through `set` and `move_towards`.
+    """Q(s, o). Write it only through `set` and `move_towards`, which check their arguments."""
+
+    __slots__ = ()
+    clock: Clock
+    values: np.ndarray
+    visits: np.ndarray
+
+    def row(self, state: State) -> tuple[np.ndarray, np.ndarray]:
+        """The options that can start in a state, and their values, until the next call."""
+        raise NotImplementedError
+
+    def value(self, state: State, option: int) -> float:
+        """Q(s, o), or −∞ if the option cannot start there."""
+        slot = self.find(state, option)
+        return self.values[slot] if slot >= 0 else -math.inf
+
+    def best_value(self, state: State) -> float:
+        """max Q(s, ·) over the options that can start; 0 in a terminal state that has none."""
+        raise NotImplementedError
+
+    def greedy(self, state: State, rng: Random) -> int:
+        """A best option, uniform among ties."""
+        options, values = self.row(state)
+        return options[argmax(values, rng)]
+
+    def set(self, state: State, option: int, value: float) -> None:
+        self.write(state, option, self.slot(state, option), _finite(value))
+
+    def move_towards(self, state: State, option: int, target: float, alpha: Any) -> None:
+        """Q(s, o) += α (target − Q(s, o)), with α a number or a schedule."""
+        slot = self.slot(state, option)
+        self.visits[slot] += 1
+        rate, old = jit.value_at(alpha, self.clock, self.visits[slot]), self.values[slot]
+        self.write(state, option, slot, _finite(old + rate * (target - old)))
+
+    def slot(self, state: State, option: int) -> int:
+        slot = self.find(state, option)
+        if slot < 0:
+            raise NoSuchEntry(state, option)
+        return slot
+
+    def find(self, state: State, option: int) -> int:
+        """The place of a value in `values`, or -1."""
+        raise NotImplementedError
+
+    def write(self, state: State, option: int, slot: int, value: float) -> None:
+        self.values[slot] = value
+
+    def layout(self) -> dict[str, Any]:
+        """The `shape` of the dense array, and the value that `fill`s the rest: None for −∞."""
+        raise NotImplementedError
+
+    def entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Rows, options and values, to keep."""
+        raise NotImplementedError
+
+    def restore(self, dense: np.ndarray) -> None:
+        """Take the values of a dense array."""
+        raise NotImplementedError
+
+
+def _finite(value: float) -> float:
+    if not abs(value) < math.inf:
+        raise FloatingPointError("A learned value became infinite or NaN")
+    return value
+
+
+@attrs.frozen(eq=False)
+class StateTable(Table):
+    """Over an MDP's own states, with only the options that can start in each.
 
     It keeps each row's best value and option, so a choice waits on one load and most updates
     need not look at the rest of the row.
@@ -37,20 +105,17 @@ class Table:
     favourite: np.ndarray
     """Each row's best option or, where several tie, minus their number."""
 
+    states: np.ndarray
+    """The state of each slot."""
+
     @classmethod
-    def filled(cls, pairs: Pairs, clock: Clock, values: Any) -> "Table":
+    def filled(cls, pairs: Pairs, clock: Clock, values: Any) -> "StateTable":
         """`values` is a number, or has one per slot."""
         n_slots = len(pairs.column)
         by_slot = np.full(n_slots, values, np.float64), np.zeros(n_slots, np.int64)
-        table = cls(
-            pairs,
-            clock,
-            *by_slot,
-            np.zeros(pairs.n_rows),
-            np.zeros(pairs.n_rows),
-            np.zeros(pairs.n_rows, np.int32),
-        )
-        jit.call(Table.refresh_all, table)
+        by_row = np.zeros(pairs.n_rows), np.zeros(pairs.n_rows), np.zeros(pairs.n_rows, np.int32)
+        table = cls(pairs, clock, *by_slot, *by_row, jit.constant(pairs.rows()))
+        jit.call(StateTable.refresh_all, table)
         return table
 
     def refresh_all(self) -> None:
@@ -75,49 +140,33 @@ class Table:
             raise NoSuchEntry(state, option)
         return self.pairs.find(self.checked(state), option)
 
-    def slot(self, state: int, option: int) -> int:
-        slot = self.find(state, option)
-        if slot < 0:
-            raise NoSuchEntry(state, option)
-        return slot
-
     def row(self, state: int) -> tuple[np.ndarray, np.ndarray]:
-        """The options that can start in a state, and their values."""
         begin, length = self.pairs.span(self.checked(state))
         return jit.part(self.pairs.column, begin, length), jit.part(self.values, begin, length)
 
-    def value(self, state: int, option: int) -> float:
-        """Q(s, o), or −∞ if the option cannot start there."""
-        slot = self.find(state, option)
-        return self.values[slot] if slot >= 0 else -math.inf
-
     def best_value(self, state: int) -> float:
-        """max Q(s, ·) over the options that can start; 0 in a terminal state that has none."""
         return self.best[self.checked(state)]
 
     def greedy(self, state: int, rng: Random) -> int:
-        """A best option, uniform among ties."""
         favourite = self.favourite[self.checked(state)]
         if favourite >= 0:
             return favourite
         options, values = self.row(state)
         return options[break_tie(values, self.best[state], -favourite, rng)]
 
-    def set(self, state: int, option: int, value: float) -> None:
-        self.write(state, option, self.slot(state, option), value)
-
-    def move_towards(self, state: int, option: int, target: float, alpha: Any) -> None:
-        """Q(s, o) += α (target − Q(s, o)), with α a number or a schedule."""
-        slot = self.slot(state, option)
-        self.visits[slot] += 1
-        rate, old = jit.value_at(alpha, self.clock, self.visits[slot]), self.values[slot]
-        self.write(state, option, slot, old + rate * (target - old))
-
     def write(self, state: int, option: int, slot: int, value: float) -> None:
-        if not abs(value) < math.inf:
-            raise FloatingPointError("A learned value became infinite or NaN")
         old, self.values[slot] = self.values[slot], value
         if option == self.favourite[state] and value > self.rival[state]:
             self.best[state] = value
         elif value != old:
             self.refresh(state)
+
+    def layout(self) -> dict[str, Any]:
+        return {"shape": [self.pairs.n_rows, self.pairs.n_columns], "fill": None}
+
+    def entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.states, self.pairs.column, self.values.copy()
+
+    def restore(self, dense: np.ndarray) -> None:
+        self.values[:] = dense[self.states, self.pairs.column]
+        jit.call(StateTable.refresh_all, self)

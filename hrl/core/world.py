@@ -16,6 +16,8 @@ class Outcome(NamedTuple):
     terminated: bool
     truncated: bool
     """The world cuts the episode here, but values go on."""
+    parts: Any
+    """The reward's named parts, by number; or the whole reward alone."""
 
 
 class Dynamics(Protocol):

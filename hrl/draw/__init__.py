@@ -3,7 +3,8 @@
 Each function returns a figure. It is saved if there is a `path`, and else belongs to pyplot.
 """
 
+from hrl.draw.episodes import episode
 from hrl.draw.graphs import graph
 from hrl.draw.grids import options, policy, sweeps, values
 
-__all__ = ["graph", "options", "policy", "sweeps", "values"]
+__all__ = ["episode", "graph", "options", "policy", "sweeps", "values"]

@@ -1,6 +1,19 @@
 """Built-in worlds, and the options that go with them."""
 
+from hrl.envs.chase import Bunny, FoodPredator
 from hrl.envs.hallways import hallway_options
+from hrl.envs.pacman import PacMan, avoid_ghosts, pacman_options
 from hrl.envs.worlds import building, four_rooms, gymnasium, rooms
 
-__all__ = ["building", "four_rooms", "gymnasium", "hallway_options", "rooms"]
+__all__ = [
+    "Bunny",
+    "FoodPredator",
+    "PacMan",
+    "avoid_ghosts",
+    "building",
+    "four_rooms",
+    "gymnasium",
+    "hallway_options",
+    "pacman_options",
+    "rooms",
+]

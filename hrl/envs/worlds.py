@@ -9,6 +9,7 @@ from hrl.core.labels import Cells
 from hrl.core.mdp import MDP
 from hrl.core.sources.edges import mask_of
 from hrl.envs.grid import GridMDP, grid_mdp
+from hrl.envs.text_grid import MAX_CELLS
 
 _FOUR_ROOMS = """
 #############
@@ -25,7 +26,6 @@ _FOUR_ROOMS = """
 #.....#.....#
 #############
 """
-MAX_CELLS = 25_000_000
 
 
 def _with_goals(is_open: np.ndarray, start: Any, goal: Any, slip: float, gamma: float) -> GridMDP:

@@ -6,8 +6,17 @@ arguments as the interpreter would have left them. No other package knows that n
 
 from hrl.jit.compiled import Compiled, call, uncompiled
 from hrl.jit.errors import CompileError
-from hrl.jit.natives import part, value_at, wrapping_add, wrapping_multiply
+from hrl.jit.natives import (
+    flattened,
+    floats,
+    part,
+    replaced,
+    value_at,
+    wrapping_add,
+    wrapping_multiply,
+)
 from hrl.jit.state import Snapshot, clone, constant
+from hrl.jit.switch import switch
 
 __all__ = [
     "CompileError",
@@ -16,7 +25,11 @@ __all__ = [
     "call",
     "clone",
     "constant",
+    "flattened",
+    "floats",
     "part",
+    "replaced",
+    "switch",
     "uncompiled",
     "value_at",
     "wrapping_add",

@@ -14,7 +14,7 @@ from hrl.jit import arrays
 from hrl.jit.fingerprint import digest, fingerprint, is_builtin
 from hrl.jit.functions import dispatcher
 from hrl.jit.layout import Layout, Node
-from hrl.jit.objects import ObjectType
+from hrl.jit.objects import Method, ObjectType
 
 _WORD = ir.IntType(64)
 _entries: dict[str, Any] = {}
@@ -80,6 +80,8 @@ class _Frame:
         context, builder, kind = self.context, self.builder, node.kind
         if isinstance(kind, ObjectType):
             return self.read_object(node)
+        if isinstance(kind, Method):
+            return self.read(node.children[0])
         if isinstance(kind, types.BaseTuple):
             return context.make_tuple(builder, kind, list(map(self.read, node.children)))
         if isinstance(kind, arrays.Borrowed):

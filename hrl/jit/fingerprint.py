@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 _KNOWN_TO_NUMBA = sys.stdlib_module_names | {"numpy", "scipy", "numba", "llvmlite"}
+_serials: dict[int, tuple[int, Any]] = {}
 
 
 def digest(*parts: object) -> str:
@@ -29,6 +30,16 @@ def _package(thing: Any) -> str:
 def is_builtin(thing: Any) -> bool:
     """Whether a function or class is part of hrl, and so cannot change while Python runs."""
     return _package(thing) == "hrl"
+
+
+def annotated(hint: Any) -> str:
+    """The name of a simple annotation, however it was written."""
+    return getattr(hint, "__forward_arg__", None) or getattr(hint, "__name__", None) or str(hint)
+
+
+def serial(thing: Any) -> int:
+    """A number that no other object of this process gets, even once this one is dropped."""
+    return _serials.setdefault(id(thing), (len(_serials), thing))[0]
 
 
 def is_source(thing: Any) -> bool:
@@ -89,11 +100,14 @@ def _describe(value: Any, names: list[str], seen: set[object]) -> Iterator[objec
         yield repr(value)
     elif isinstance(value, type):
         yield value.__module__, value.__qualname__, getattr(value, "_fields", None)
+        # To numba, a class that is defined again is another type, however alike the two are.
+        yield None if is_builtin(value) or _package(value) in _KNOWN_TO_NUMBA else serial(value)
+        yield repr(getattr(value, "__annotations__", None) if hasattr(value, "_fields") else None)
         yield repr(getattr(value, "_field_defaults", None) or getattr(value, "__members__", None))
     elif is_source(value) and _can_be_edited(value):
         yield from _describe_source(value, names, seen)
     elif hasattr(value, "py_func"):
-        yield id(value)  # Already compiled by its author, so only a new one differs.
+        yield serial(value)  # Already compiled by its author, so only a new one differs.
     else:
         yield getattr(value, "__name__", type(value).__name__)
 

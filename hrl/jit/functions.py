@@ -1,12 +1,13 @@
 """Turns a plain function, and every helper that it reaches, into numba dispatchers."""
 
+import functools
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
 import numpy as np
 
-from hrl.jit.fingerprint import fingerprint, is_builtin, is_source, names_in
+from hrl.jit.fingerprint import annotated, digest, fingerprint, is_builtin, is_source, names_in
 from hrl.jit.pipeline import Pipeline
 
 _dispatchers: dict[str, Any] = {}
@@ -47,6 +48,8 @@ def _translate_all(namespace: dict[str, Any], names: list[str], modules: dict) -
 def _translate(value: Any, names: list[str], modules: dict) -> Any:
     if isinstance(value, np.ndarray):
         return value.copy()
+    if isinstance(value, type) and issubclass(value, tuple) and hasattr(value, "_fields"):
+        return _constructor(value)
     if not is_source(value):
         return value
     if isinstance(value, FunctionType):
@@ -55,3 +58,18 @@ def _translate(value: Any, names: list[str], modules: dict) -> Any:
         modules[value] = ModuleType(value.__name__)
         vars(modules[value]).update(_translate_all(vars(value), names, modules))
     return modules[value]
+
+
+@functools.cache
+def _constructor(cls: Any) -> Any:
+    """Builds a named tuple with its annotated types, so that `Pair(0, 1)` is a `Pair(0.5, 1)`."""
+    hints = {name: annotated(hint) for name, hint in getattr(cls, "__annotations__", {}).items()}
+    # Multiplying widens a small integer but, unlike int(), would not hide a float.
+    casts = {"float": "float({})", "int": "{} * 1"}
+    parts = [casts.get(hints.get(name, ""), "{}").format(name) for name in cls._fields]
+    namespace = {"_cls": cls, "__name__": __name__}
+    exec(f"def make({', '.join(cls._fields)}): return _cls({', '.join(parts)})", namespace)
+    make = namespace["make"]
+    make.__defaults__ = tuple(cls._field_defaults.values()) or None
+    make.__qualname__ = f"make_{digest(cls.__module__, cls.__qualname__, parts)}"
+    return numba.njit(make, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from types import FunctionType
+from types import FunctionType, MethodType
 from typing import Any
 
 import attrs
@@ -11,8 +11,9 @@ import numpy as np
 from numba.core import types
 
 from hrl.jit.arrays import Borrowed, BorrowedVector
-from hrl.jit.fingerprint import is_builtin
-from hrl.jit.objects import FunctionField, is_frozen, is_value, object_type
+from hrl.jit.fingerprint import annotated, is_builtin
+from hrl.jit.natives import flattened
+from hrl.jit.objects import FunctionField, Method, is_frozen, is_value, object_type
 
 _CODES = {types.boolean: "?7x", types.int64: "q", types.float64: "d"}
 
@@ -67,10 +68,12 @@ class Layout:
         if isinstance(value, FunctionType):
             self.has_user_code |= not is_builtin(value)
             return Node(FunctionField(value))
+        if isinstance(value, MethodType) and (owner := self._visit(value.__self__)):
+            return Node(Method(owner.kind, value.__func__), [owner])  # type: ignore[arg-type]
         if hasattr(value, "py_func"):
             return self._visit(value.py_func)
         if isinstance(value, str):
-            return Node(types.literal(value)) if annotation in (str, "str") else None
+            return Node(types.literal(value)) if annotated(annotation) == "str" else None
         return Node(types.none) if value is None else None
 
     def _word(self, node: Node, value: Any) -> Node:
@@ -137,7 +140,7 @@ class Layout:
         """Bring the words up to date with what Python has assigned."""
         values = [getattr(owner, name) for owner, name in self._numbers]
         for owner, name, _ in self._tuples:
-            values += _flatten(getattr(owner, name))
+            values += flattened(getattr(owner, name))
         self._format.pack_into(self.words, 0, *values)
         for entry in self._arrays:
             owner, name, node, known = entry
@@ -155,14 +158,9 @@ class Layout:
 
 
 def _number_type(value: Any, annotation: Any) -> Any:
-    annotation = getattr(annotation, "__forward_arg__", annotation)
-    if annotation in (float, "float") or isinstance(value, float | np.floating):
+    if annotated(annotation) == "float" or isinstance(value, float | np.floating):
         return types.float64
     return types.boolean if isinstance(value, bool | np.bool_) else types.int64
-
-
-def _flatten(value: Any) -> list[Any]:
-    return [x for item in value for x in _flatten(item)] if isinstance(value, tuple) else [value]
 
 
 def _rebuild(node: Node, values: Iterator[Any]) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numba.core import types
+from numba.cpython.unsafe.tuple import tuple_setitem
 from numba.extending import intrinsic, overload
 
 from hrl.jit import arrays
@@ -66,3 +67,48 @@ def _part(typing_context: Any, vector: Any, begin: Any, length: Any) -> Any:
 def part(vector: np.ndarray, begin: int, length: int) -> np.ndarray:
     """`vector[begin : begin + length]` of a field, for bounds that are known to be right."""
     return vector[begin : begin + length]
+
+
+@_native(lambda items, i, value: lambda items, i, value: tuple_setitem(items, i, value))
+def replaced(items: tuple[Any, ...], i: int, value: Any) -> tuple[Any, ...]:
+    """A tuple of one type, with entry `i`, which must exist, replaced."""
+    return (*items[:i], value, *items[i + 1 :])
+
+
+def _leaves(context: Any, builder: Any, kind: Any, value: Any) -> list[tuple[Any, Any]]:
+    if not isinstance(kind, types.BaseTuple):
+        return [(kind, value)]
+    items = ((item, builder.extract_value(value, i)) for i, item in enumerate(kind))
+    return [leaf for item in items for leaf in _leaves(context, builder, *item)]
+
+
+def _count(kind: Any) -> int:
+    return sum(map(_count, kind)) if isinstance(kind, types.BaseTuple) else 1
+
+
+def flattened(value: Any) -> list[Any]:
+    return [x for item in value for x in flattened(item)] if isinstance(value, tuple) else [value]
+
+
+@intrinsic
+def _floats(typing_context: Any, value: Any) -> Any:
+    kind = types.UniTuple(types.float64, _count(value))
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        leaves = _leaves(context, builder, value, values[0])
+        numbers = [context.cast(builder, leaf, source, types.float64) for source, leaf in leaves]
+        return context.make_tuple(builder, kind, numbers)
+
+    return kind(value), generate
+
+
+@_native(lambda value: lambda value: _floats(value))
+def floats(value: Any) -> tuple[float, ...]:
+    """A number, or the numbers in nested tuples, as a plain tuple of floats."""
+    return tuple(map(float, flattened(value)))
+
+
+@overload(float, strict=False, jit_options={"forceinline": True})
+def _float_of_bool(flag: Any) -> Any:
+    """numba lacks this, and it is how many people write a reward."""
+    return (lambda flag: 1.0 if flag else 0.0) if isinstance(flag, types.Boolean) else None

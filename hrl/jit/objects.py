@@ -14,7 +14,7 @@ from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import models, register_model
 
 from hrl.jit import arrays
-from hrl.jit.fingerprint import digest, fingerprint, members
+from hrl.jit.fingerprint import digest, fingerprint, is_builtin, members, serial
 from hrl.jit.functions import dispatcher
 
 
@@ -23,7 +23,7 @@ class ObjectType(types.Type):
 
     def __init__(self, cls: type, fields: dict[str, Any]) -> None:
         self.fields = fields
-        described = [(name, str(kind)) for name, kind in fields.items()]
+        described = [(name, _spelled(kind)) for name, kind in fields.items()]
         super().__init__(f"{cls.__name__}#{digest(fingerprint(cls), described)}")
 
     def struct(self, context: Any) -> Any:
@@ -32,6 +32,15 @@ class ObjectType(types.Type):
     def pointer_to(self, name: str, context: Any, builder: Any, this: Any) -> Any:
         position = [ir.IntType(32)(i) for i in (0, list(self.fields).index(name))]
         return builder.gep(builder.bitcast(this, self.struct(context).as_pointer()), position)
+
+
+def _spelled(kind: Any) -> Any:
+    """A type's name, with what tells apart users' named tuples of one name."""
+    if not isinstance(kind, types.BaseTuple):
+        return str(kind)
+    cls = getattr(kind, "instance_class", None)
+    identity = cls and (cls.__module__, cls._fields, is_builtin(cls) or serial(cls))
+    return str(kind), identity, [_spelled(item) for item in kind]
 
 
 def object_type(cls: type, fields: dict[str, Any]) -> ObjectType:

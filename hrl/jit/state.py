@@ -5,6 +5,7 @@ Read-only arrays are constants, which all copies share.
 """
 
 import copy
+from types import MethodType
 from typing import Any
 
 import attrs
@@ -39,6 +40,8 @@ def clone(value: Any, copies: dict[int, Any] | None = None) -> Any:
             twin = value.copy()
     elif isinstance(value, tuple):
         twin = getattr(type(value), "_make", tuple)(clone(item, copies) for item in value)
+    elif isinstance(value, MethodType):
+        twin = MethodType(value.__func__, clone(value.__self__, copies))
     elif fields := _fields(value):
         twin = copy.copy(value)
         for name, field in fields.items():
@@ -56,6 +59,7 @@ class Snapshot:
         pending, seen = [root], set()
         while pending:
             value = pending.pop()
+            value = value.__self__ if isinstance(value, MethodType) else value
             if id(value) in seen:
                 continue
             seen.add(id(value))

@@ -12,8 +12,10 @@ from hrl.core.option import Option, option_list
 from hrl.core.random import Random
 from hrl.core.schedules import scheduled
 from hrl.core.table import Table
+from hrl.core.view import View
 from hrl.core.world import Clock, State
 from hrl.learning.exploration import EpsilonGreedy, Softmax
+from hrl.learning.tally import NoTally
 from hrl.learning.task import Task
 
 
@@ -26,6 +28,8 @@ class Step(NamedTuple):
     reward: float
     discount: float
     next_state: State
+    parts: Any
+    """The reward's named parts, by number; or the whole reward alone."""
 
 
 def prepared() -> Any:
@@ -39,6 +43,7 @@ class Agent:
 
     Attributes:
         options: what it chooses among; None for the world's primitives.
+        tally: replace it with a `Tally` to add columns to the curves.
     """
 
     options: list[Option] | None = attrs.field(
@@ -46,10 +51,11 @@ class Agent:
     )
     rng: Random = prepared()
     clock: Clock = prepared()
+    tally: Any = prepared()
 
     def prepare(self, task: Task) -> None:
         """Make the tables. This runs once, on a copy, and every seed starts from the result."""
-        self.rng, self.clock = task.rng, task.clock
+        self.rng, self.clock, self.tally = task.rng, task.clock, NoTally()
 
     def tables(self) -> dict[str, Table]:
         """What `Results` keeps of each seed: by default, every field that is a table."""
@@ -92,15 +98,14 @@ def _initial_q(value: Any) -> Any:
 
 
 @attrs.define(kw_only=True)
-class Learner(Agent):
-    """An agent that explores around the table `q`.
+class Explorer(Agent):
+    """An agent with a step size and a way to explore.
 
     Attributes:
         alpha: the step size, a number or a schedule.
         temperature: if given, it explores by softmax, and not ε-greedily.
         epsilon: the chance of a uniformly random option; 0.1 unless there is a temperature.
         initial_q: a number, or an array (S, O).
-        interrupt: whether to stop an option in a state where another has a higher value.
     """
 
     alpha: Any = attrs.field(
@@ -117,9 +122,7 @@ class Learner(Agent):
         converter=attrs.converters.optional(checks.setting(scheduled, "epsilon", 0, 1)),
     )
     initial_q: Any = attrs.field(default=0.0, converter=_initial_q, metadata=checks.PYTHON_ONLY)
-    interrupt: bool = attrs.field(default=False, converter=checks.setting(checks.flag, "interrupt"))
     exploration: Any = prepared()
-    q: Table = prepared()
 
     def __attrs_post_init__(self) -> None:
         if (self.epsilon is None) == (self.temperature is None):
@@ -130,11 +133,33 @@ class Learner(Agent):
 
     def prepare(self, task: Task) -> None:
         super().prepare(task)
-        self.q = task.table(self.initial_q)
         if self.temperature is None:
             self.exploration = EpsilonGreedy(self.epsilon, self.clock, self.rng)
         else:
             self.exploration = Softmax(self.temperature, self.clock, self.rng)
+
+
+def view_field() -> Any:
+    converter = attrs.converters.optional(View.of)
+    return attrs.field(default=None, converter=converter, metadata=checks.FUNCTION)
+
+
+@attrs.define(kw_only=True)
+class Learner(Explorer):
+    """An agent that explores around the table `q`.
+
+    Attributes:
+        view: what the table sees of a state; by default all of an MDP's, or a simulator's own view.
+        interrupt: whether to stop an option in a state where another has a higher value.
+    """
+
+    view: View | None = view_field()
+    interrupt: bool = attrs.field(default=False, converter=checks.setting(checks.flag, "interrupt"))
+    q: Table = prepared()
+
+    def prepare(self, task: Task) -> None:
+        super().prepare(task)
+        self.q = task.table(self.initial_q, self.view)
 
     def choose(self, state: State) -> int:
         return self.exploration.choose(self.q, state)

@@ -1,11 +1,16 @@
 """The one loop: it executes options, counts steps and logs, for every agent in every world."""
 
+from typing import Any
+
 import attrs
 import numpy as np
 
 from hrl.core.execution import Execution
-from hrl.core.world import Clock
+from hrl.core.random import Random
+from hrl.core.world import Clock, State
 from hrl.learning.agent import Agent, Step
+from hrl.learning.tally import NoTally, Tally
+from hrl.learning.task import Task
 
 NEVER = 2**62
 _COLUMNS = {
@@ -37,6 +42,7 @@ class Loop:
         episodes: how many to run.
         row_limit: the steps after which a row of the log is closed, with `truncated` set.
         continuing: whether the world goes on through that limit, and is not reset.
+        parts: sums the reward's named parts.
         until: the step at which `advance` returns.
     """
 
@@ -46,6 +52,7 @@ class Loop:
     episodes: int
     row_limit: int
     continuing: bool
+    parts: Any
     until: int = 0
     row_began: int = 0
     decisions: int = 0
@@ -53,9 +60,19 @@ class Loop:
     discounted_reward: float = 0.0
     discount: float = 1.0
 
+    @classmethod
+    def of(
+        cls, task: Task, agent: Agent, episodes: int, row_limit: int, continuing: bool
+    ) -> "Loop":
+        """For an agent that is prepared."""
+        names = [f"part.{name}" for name in task.reward_parts]
+        parts = Tally.of(names) if names else NoTally()
+        execution = task.execution(Random(), agent.rng)
+        return cls(agent, execution, agent.clock, episodes, row_limit, continuing, parts)
+
     def columns(self) -> dict[str, type]:
         """The names and types of what `close_row` logs."""
-        return _COLUMNS
+        return _COLUMNS | dict.fromkeys(self.parts.names + self.agent.tally.names, np.float64)
 
     @property
     def row_width(self) -> int:
@@ -66,6 +83,7 @@ class Loop:
         run = self.execution
         run.world_rng.seed(words, 0)
         run.option_rng.seed(words, 1)
+        run.running = False
         run.state = run.world.reset(run.world_rng)
 
     def advance(self, words: np.ndarray, log: Log) -> None:
@@ -73,13 +91,14 @@ class Loop:
         if self.clock.steps == 0:
             self.begin(words)
         while self.clock.steps < self.until and not self.agent.is_full():
-            if self.step(log) and (
+            self.step(log)
+            if self.row_began == self.clock.steps and (
                 self.clock.episodes == self.episodes or log.size == len(log.numbers)
             ):
                 break
 
-    def step(self, log: Log) -> bool:
-        """Take one primitive step, and return whether it closed a row of the log."""
+    def step(self, log: Log) -> tuple[State, float]:
+        """Take one primitive step, and return where it led and what it paid."""
         run, agent = self.execution, self.agent
         if not run.running:
             run.begin(agent.choose(run.state))
@@ -88,11 +107,12 @@ class Loop:
         outcome = run.step()
         self.clock.steps += 1
         self.reward += outcome.reward
+        self.parts.add_all(outcome.parts)
         self.discounted_reward += self.discount * outcome.reward
         self.discount = _flushed(self.discount * run.world.gamma)
         discount = 0.0 if outcome.terminated else run.world.gamma
         agent.learn_from_step(
-            Step(state, run.option, run.action, outcome.reward, discount, run.state)
+            Step(state, run.option, run.action, outcome.reward, discount, run.state, outcome.parts)
         )
 
         if run.running and agent.interrupts(run.state, run.option):
@@ -107,7 +127,7 @@ class Loop:
             run.state, run.running = run.world.reset(run.world_rng), False
         if over or at_limit:
             self.close_row(log, not outcome.terminated)
-        return over or at_limit
+        return outcome.next_state, outcome.reward
 
     def close_row(self, log: Log, truncated: bool) -> None:
         log.add(self.clock.steps - self.row_began)
@@ -115,6 +135,8 @@ class Loop:
         log.add(self.reward)
         log.add(self.discounted_reward)
         log.add(truncated)
+        self.parts.flush(log)
+        self.agent.tally.flush(log)
         self.clock.episodes += 1
         self.row_began, self.decisions = self.clock.steps, 0
         self.reward, self.discounted_reward, self.discount = 0.0, 0.0, 1.0

@@ -5,7 +5,7 @@ import numpy as np
 
 from hrl.core import checks
 from hrl.core.execution import Transition
-from hrl.core.table import Table
+from hrl.core.table import StateTable
 from hrl.learning.agent import Learner, prepared
 from hrl.learning.task import Task
 
@@ -20,7 +20,7 @@ class SampleModel:
     in its state. One that a time limit cut short leads to the same option there, not to a choice.
     """
 
-    q: Table
+    q: StateTable
     runs: np.ndarray
     reward: np.ndarray
     head: np.ndarray
@@ -34,7 +34,7 @@ class SampleModel:
     n_edges: int = 0
 
     @classmethod
-    def of(cls, q: Table) -> "SampleModel":
+    def of(cls, q: StateTable) -> "SampleModel":
         n = len(q.values)
         return cls(q, np.zeros(n), np.zeros(n), *(np.full(n, _NONE) for _ in range(3)))
 
@@ -79,7 +79,7 @@ class ModelBasedLearning(Learner):
 
     def prepare(self, task: Task) -> None:
         super().prepare(task)
-        if not isinstance(self.q, Table):
+        if not isinstance(self.q, StateTable):
             raise TypeError("ModelBasedLearning models the states of an MDP, without a view")
         self.model = SampleModel.of(self.q)
 

@@ -5,15 +5,22 @@ from typing import Any
 
 import numpy as np
 
+from hrl import jit
 from hrl.core import checks, unrolled
 from hrl.core.execution import Execution
 from hrl.core.mdp import MDP
 from hrl.core.option import Option, names_of, primitives
+from hrl.core.option_functions import OptionFunctions
 from hrl.core.option_table import OptionTable
 from hrl.core.outcomes import TERMINATED
 from hrl.core.random import Random
-from hrl.core.table import Table
-from hrl.core.world import Clock
+from hrl.core.simulator import SimulatedDynamics, Simulator
+from hrl.core.table import StateTable, Table
+from hrl.core.view import Indexer, View
+from hrl.core.view_table import Always, ViewTable
+from hrl.core.world import Clock, State
+
+_USE_STEPS = "Give steps= in place of episodes=, or set max_episode_steps="
 
 
 class Task:
@@ -23,48 +30,98 @@ class Task:
         world: as the user gave it.
         dynamics: the world, as compiled code steps it.
         options: the agent's options, as compiled code executes them.
-        rng: the agent's random stream.
+        some_state: any state, to show compiled code their type.
+        reward_parts: the names of the reward's parts.
+        can_end: whether the world ends or cuts any episode.
+        usual_metric: what to plot.
+        patience: the steps after which an episode with no time limit is taken to be endless.
     """
 
+    dynamics: Any
+    options: Any
+    some_state: State = 0
+    reward_parts: tuple[str, ...] = ()
+    can_end = True
+    usual_metric = "reward"
     patience = 10**9
-    """The steps after which an episode with no time limit is taken to be endless."""
 
-    def __init__(self, world: MDP, options: list[Option] | None) -> None:
-        if not isinstance(world, MDP):
-            raise TypeError(f"The world must be an hrl.MDP, not {world!r}")
-        self.world, self.dynamics = world, world.dynamics
-        options = primitives(world) if options is None else options
-        self.option_list, self.option_names = options, names_of(options)
-        self.options = OptionTable.of(world, options)
+    def __init__(self, world: Any, options: list[Option] | None) -> None:
+        self.world, self.option_list = world, primitives(world) if options is None else options
+        self.option_names = names_of(self.option_list)
         self.clock, self.rng = Clock(), Random()
+
+    @staticmethod
+    def of(world: Any, options: list[Option] | None) -> "Task":
+        if isinstance(world, MDP):
+            return ListedTask(world, options)
+        if isinstance(world, Simulator):
+            return SimulatedTask(world, options)
+        if hasattr(world, "task"):
+            return world.task(options)
+        raise TypeError(f"A world is an hrl.MDP, an hrl.Simulator or hrl.envs.live(...): {world!r}")
 
     @property
     def n_options(self) -> int:
         return len(self.option_names)
 
-    def table(self, initial: Any = 0.0) -> Table:
-        """A new table of values, from a number or an array (S, O)."""
+    def table(self, initial: Any = 0.0, view: Any = None, *, columns: int | None = None) -> Table:
+        """A new table of the options' values, from a number or an array (rows, options).
+
+        With `columns`, it has that many in place of the options, all allowed everywhere.
+        """
+        indexer, width = self.indexer(view and View.of(view)), columns or self.n_options
+        _check_initial(initial, (indexer.size, width), np.isfinite(initial))
+        options = self.options if columns is None else Always(columns)
+        return ViewTable.filled(indexer, options, width, self.clock, initial)
+
+    def indexer(self, view: View | None) -> Indexer:
+        raise NotImplementedError
+
+    def execution(self, world_rng: Random, option_rng: Random) -> Execution:
+        state = self.some_state
+        return Execution(self.dynamics, self.options, world_rng, option_rng, state, state)
+
+    def check(self, must_end: bool) -> None:
+        """Refuse a run that could get stuck: with nothing to choose, or in an endless episode."""
+        if must_end and not self.can_end:
+            raise ValueError(f"An episode in this world can never end. {_USE_STEPS}")
+
+
+def _check_initial(initial: Any, shape: tuple[int, int], is_fine: Any) -> None:
+    if np.shape(initial) not in [(), shape]:
+        raise ValueError(f"initial_q must be a number or have shape {shape}: {np.shape(initial)}")
+    if not np.all(is_fine):
+        raise ValueError("initial_q must be finite wherever an option can start")
+
+
+class ListedTask(Task):
+    def __init__(self, world: MDP, options: list[Option] | None) -> None:
+        super().__init__(world, options)
+        self.dynamics, self.options = world.dynamics, OptionTable.of(world, self.option_list)
+        o, self.reward_parts = world.outcomes, world.reward_parts
+        self.can_end = bool(o.ending.any())
+        # Where all that pays is one prize at the end, what shows learning is the time taken.
+        prize, ends = o.reward.max(), np.flatnonzero(o.ending == TERMINATED)
+        rows = np.searchsorted(o.first, ends, "right") - 1
+        ends = ends[~world.terminal[np.searchsorted(world.choices.first, rows, "right") - 1]]
+        if (
+            prize > 0
+            and np.count_nonzero(o.reward) == len(ends)
+            and (o.reward[ends] == prize).all()
+        ):
+            self.usual_metric = "steps"
+
+    def table(self, initial: Any = 0.0, view: Any = None, *, columns: int | None = None) -> Table:
+        if view is not None or columns is not None:
+            return super().table(initial, view, columns=columns)
         pairs = self.options.starts
-        if np.ndim(initial):
-            initial = _by_slot(np.asarray(initial), pairs)
-        return Table.filled(pairs, self.clock, initial)
+        _check_initial(initial, shape := (pairs.n_rows, pairs.n_columns), True)
+        initial = np.asarray(initial)[pairs.rows(), pairs.column] if np.ndim(initial) else initial
+        _check_initial(0, shape, np.isfinite(initial))
+        return StateTable.filled(pairs, self.clock, initial)
 
-    def execution(self, world_rng: Random) -> Execution:
-        return Execution(self.dynamics, self.options, world_rng, self.rng, state=0, origin=0)
-
-    @property
-    def can_end(self) -> bool:
-        return bool(self.world.outcomes.ending.any())
-
-    @functools.cached_property
-    def usual_metric(self) -> str:
-        """What to plot. Where all that pays is one prize at the end, it is the time taken."""
-        o = self.world.outcomes
-        prize = o.reward.max()
-        last = (o.ending == TERMINATED) & np.repeat(
-            ~self.world.terminal[self.world.choices.rows()], np.diff(o.first)
-        )
-        return "steps" if prize > 0 and np.array_equal(o.reward, prize * last) else "reward"
+    def indexer(self, view: View | None) -> Indexer:
+        return (view or View(np.arange(self.world.n_states))).on_mdp(self.world)
 
     @functools.cached_property
     def _trap(self) -> int | None:
@@ -76,21 +133,41 @@ class Task:
         return checks.first_true(met & ~unrolled.reachable(steps.moves.T, steps.ends))
 
     def check(self, must_end: bool) -> None:
-        """Refuse a run that could get stuck: with nothing to choose, or in an endless episode."""
         if self._trap is not None and must_end:
             where = unrolled.describe_node(self.world, self.options, self.option_names, self._trap)
-            raise ValueError(
-                f"An episode can never end once it is in {where}. Give steps= in place of"
-                " episodes=, or set max_episode_steps="
+            raise ValueError(f"An episode can never end once it is in {where}. {_USE_STEPS}")
+
+
+class SimulatedTask(Task):
+    patience = 10**8
+
+    def __init__(self, world: Simulator, options: list[Option] | None) -> None:
+        name = type(world).__name__
+        if not len(world.actions):
+            raise TypeError(f"{name} must name its actions, as in: actions = ('left', 'right')")
+        super().__init__(world, options)
+        self.dynamics = SimulatedDynamics(world, world.gamma, len(world.actions))
+        self.options = OptionFunctions.of(self.dynamics, world.actions, self.option_list)
+        self.can_end, rng = not world.continuing, Random.from_seed(0)
+        self.some_state = world.reset(rng)
+        if not all(
+            isinstance(x, int | float | np.number | np.bool_)
+            for x in jit.flattened(self.some_state)
+        ):
+            raise TypeError(f"A state must be a number or tuples of numbers: {self.some_state!r}")
+        allowed = [a for a in range(len(world.actions)) if world.allows(self.some_state, a)]
+        if not allowed:
+            raise ValueError(f"{name} allows no action in its first state, {self.some_state}")
+        outcome = world.step(self.some_state, allowed[0], rng)
+        if not isinstance(outcome, tuple) or len(outcome) != 3:
+            raise TypeError(f"{name}.step must give (next_state, reward, terminated): {outcome!r}")
+        self.reward_parts = getattr(outcome[1], "_fields", ())
+
+    def indexer(self, view: View | None) -> Indexer:
+        view = view or self.world.view()
+        if view is None:
+            raise TypeError(
+                "A table cannot hold a simulator's states as they are. Give the agent"
+                f" view=hrl.View(function, size), or {type(self.world).__name__} a view() method"
             )
-
-
-def _by_slot(initial: np.ndarray, pairs: Any) -> np.ndarray:
-    if initial.shape != (pairs.n_rows, pairs.n_columns):
-        expected = pairs.n_rows, pairs.n_columns
-        raise ValueError(f"initial_q must be a number or have shape {expected}: {initial.shape}")
-    rows = pairs.rows()
-    values = initial[rows, pairs.column]
-    if (i := checks.first_true(~np.isfinite(values))) is not None:
-        raise ValueError(f"initial_q[{rows[i]}, {pairs.column[i]}] is {values[i]}")
-    return values
+        return view.on_simulator()

@@ -23,7 +23,7 @@ def solve_episodic(problem: Problem, tol: float) -> Solved:
     values, chosen = _iterate(problem, _towards_the_end(problem))
     free, circle = _free_circles(problem)
     for margin in (16 * problem.rounding(values) + 1e-300) * 100.0 ** np.arange(4):
-        lower, upper = _floor(problem, chosen, margin), np.full(len(values), _best_prize(problem))
+        lower, upper = _floor(problem, chosen, margin), _best_prize(problem)
         if (upper - values)[:-1][chosen >= 0].max(initial=0) > tol:
             upper = np.minimum(upper, _ceiling(problem, chosen, free, circle, margin))
         bound = np.maximum(upper - values, values - lower)[:-1][chosen >= 0].max(initial=0)
@@ -117,11 +117,13 @@ def _ceiling(
     return upper if (_gains(problem, upper)[~free] <= -problem.rounding(upper)).all() else np.inf
 
 
-def _best_prize(problem: Problem) -> float:
-    """A constant U. It is tight where the only reward is a prize that is sure to be won."""
-    pays = problem.reward > 0
+def _best_prize(problem: Problem) -> np.ndarray:
+    """A U that is constant wherever a reward can still be had: tight if one prize is sure."""
+    pays, upper = problem.reward > 0, np.zeros(problem.n_nodes + 1)
+    hopeful, _ = outward(problem, np.isin(np.arange(problem.n_nodes), problem.node_of_rows()[pays]))
     with np.errstate(divide="ignore"):
-        return float((problem.reward[pays] / problem.terminates[pays]).max(initial=0))
+        upper[hopeful] = (problem.reward[pays] / problem.terminates[pays]).max(initial=0)
+    return upper
 
 
 def _free_circles(problem: Problem) -> tuple[np.ndarray, np.ndarray]:

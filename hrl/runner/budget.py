@@ -19,6 +19,9 @@ class Budget:
     steps: int | None = _optional_count("steps")
     max_episode_steps: int | None = _optional_count("max_episode_steps")
     evaluate_every: int | None = _optional_count("evaluate_every")
+    evaluation_episodes: int = attrs.field(
+        default=10, converter=checks.setting(checks.whole, "evaluation_episodes")
+    )
     window: int = attrs.field(default=1000, converter=checks.setting(checks.whole, "window"))
 
     def __attrs_post_init__(self) -> None:

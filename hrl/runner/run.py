@@ -8,7 +8,6 @@ import attrs
 from hrl.analysis import provenance
 from hrl.analysis.results import Results
 from hrl.core import checks
-from hrl.core.mdp import MDP
 from hrl.learning.agent import Agent
 from hrl.learning.task import Task
 from hrl.runner.budget import Budget
@@ -17,7 +16,7 @@ from hrl.runner.threads import available_cores
 
 
 def run(
-    world: MDP,
+    world: Any,
     agents: Mapping[str, Agent] | Agent,
     *,
     episodes: int | None = None,
@@ -25,6 +24,7 @@ def run(
     seeds: Any = 1,
     max_episode_steps: int | None = None,
     evaluate_every: int | None = None,
+    evaluation_episodes: int = 10,
     window: int = 1000,
     workers: int | None = None,
     progress: bool | None = None,
@@ -37,6 +37,7 @@ def run(
         seeds: a count or a list. A seed fixes its run, whatever else is run beside it.
         max_episode_steps: a time limit, through which values bootstrap; by default the world's.
         evaluate_every: the primitive steps between the rows of `results.evaluations`.
+        evaluation_episodes: how many to sample for each, in a world that is not an MDP.
         window: the steps in a row of `results.curves`, in a world that cannot end.
         workers: threads; by default one per core.
         progress: whether to show a bar; by default only on a terminal.
@@ -46,6 +47,7 @@ def run(
         steps=steps,
         max_episode_steps=max_episode_steps,
         evaluate_every=evaluate_every,
+        evaluation_episodes=evaluation_episodes,
         window=window,
     )
     seeds, workers = checks.seeds(seeds), checked_workers(workers)
@@ -57,7 +59,7 @@ def run(
         if not isinstance(name, str) or not isinstance(agent, Agent):
             raise TypeError(f"agents must map names to instances of hrl.Agent: {name!r}: {agent!r}")
     setups = {
-        name: Setup(Task(world, agent.options), agent, budget) for name, agent in agents.items()
+        name: Setup(Task.of(world, agent.options), agent, budget) for name, agent in agents.items()
     }
     shared = {"env": provenance.describe(world), **attrs.asdict(budget)}
     jobs = []

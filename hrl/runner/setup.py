@@ -9,8 +9,7 @@ from tqdm import tqdm
 
 from hrl import jit
 from hrl.analysis import provenance
-from hrl.analysis.job import Columns, Job, MemoryBatch, Values
-from hrl.core.random import Random
+from hrl.analysis.job import Columns, Job, MemoryBatch
 from hrl.learning.agent import Agent
 from hrl.learning.loop import NEVER, Loop
 from hrl.learning.task import Task
@@ -33,9 +32,8 @@ class Setup:
         agent = jit.clone(agent)
         agent.prepare(task)
         row_limit = budget.window if self.continuing else limit or NEVER
-        execution, episodes = task.execution(Random()), budget.episodes or NEVER
-        self.loop = Loop(agent, execution, task.clock, episodes, row_limit, self.continuing)
-        self.evaluator = evaluator_for(task, agent) if budget.evaluate_every else None
+        self.loop = Loop.of(task, agent, budget.episodes or NEVER, row_limit, self.continuing)
+        self.evaluator = evaluator_for(task, agent, budget) if budget.evaluate_every else None
 
     def batches(
         self,
@@ -71,15 +69,15 @@ class Setup:
             "curves": self._curves(seeds, logs),
             "evaluations": self._evaluations(seeds, logs),
         }
-        tables = {
-            name: Values(table.pairs, np.stack([log.tables[i] for log in logs]))
-            for i, (name, table) in enumerate(self.loop.agent.tables().items())
-        }
+        for i in range(len(self.loop.agent.tables())):
+            parts = list(zip(*(log.tables[i] for log in logs), strict=True))
+            named = dict(zip(("state", "option", "value"), map(np.concatenate, parts), strict=True))
+            columns[f"table{i}"] = {"seed": np.repeat(seeds, list(map(len, parts[0]))), **named}
         unfinished, world = (
             [log.unfinished for log in logs],
             {"world": provenance.world_digest(self.task.dynamics)},
         )
-        batch = MemoryBatch(seeds, unfinished, columns, tables, world)
+        batch = MemoryBatch(seeds, unfinished, columns, world)
         return Job(name, config, self._facts(columns), seeds, [batch])
 
     def _curves(self, seeds: list[int], logs: list[SeedLog]) -> Columns:
@@ -114,5 +112,6 @@ class Setup:
             "curves": list(columns["curves"]),
             "evaluations": list(columns["evaluations"]) if self.evaluator else [],
             "options": self.task.option_names,
+            "tables": [{"name": n, **t.layout()} for n, t in self.loop.agent.tables().items()],
             **(self.evaluator.facts if self.evaluator else {}),
         }

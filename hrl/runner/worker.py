@@ -1,5 +1,6 @@
 """Runs one seed after another on one thread."""
 
+import functools
 import threading
 import time
 from typing import Any, NamedTuple
@@ -24,7 +25,7 @@ class SeedLog(NamedTuple):
     rows: list[np.ndarray]
     unfinished: bool
     evaluations: list[tuple[float, ...]]
-    tables: list[np.ndarray]
+    tables: list[tuple[np.ndarray, ...]]
 
 
 class Worker:
@@ -36,10 +37,10 @@ class Worker:
     def __init__(self, loop: Loop, budget: Budget, patience: int, evaluator: Any) -> None:
         self.loop: Loop = jit.clone(loop)
         self.budget, self.patience = budget, patience
-        self.words = seed_words(0, 3)
+        self.words = seed_words(0, 2)
         self.log = Log(np.empty(_LOG_ROWS * self.loop.row_width))
         self.advance = jit.Compiled(Loop.advance, self.loop, self.words, self.log)
-        self.evaluate = evaluator and evaluator.bound_to(self.loop.agent, self.words)
+        self.evaluate = evaluator and evaluator.bound_to(self.loop.agent)
         self.tables = list(self.loop.agent.tables().values())
         self.start = jit.Snapshot(self.loop)
         self.slice = 16
@@ -48,7 +49,7 @@ class Worker:
     def compile(self, seed: int) -> None:
         """A user's code first takes a few steps uncompiled, where a mistake has a traceback."""
         if self.advance.has_user_code:
-            self.words[:] = seed_words(seed, 3)
+            self.words[:] = seed_words(seed, 2)
             deadline, most = (
                 time.perf_counter() + 0.2,
                 min(self.budget.steps or NEVER, _REHEARSAL_STEPS),
@@ -69,7 +70,7 @@ class Worker:
 
     def run(self, seed: int, stop: threading.Event, tick: Any) -> SeedLog:
         self.start.restore()
-        self.words[:] = seed_words(seed, 3)
+        self.words[:] = seed_words(seed, 2)
         loop, clock, log = self.loop, self.loop.clock, self.log
         last, every = self.budget.steps or NEVER, self.budget.evaluate_every or NEVER
         rows, evaluations, before = [], [], self.progress
@@ -80,14 +81,22 @@ class Worker:
             self._advance_to(min(last, (clock.steps // every + 1) * every))
             self.progress = before + (clock.steps if self.budget.steps else clock.episodes)
             if self.evaluate and (clock.steps % every == 0 or self._finished(last)):
-                evaluations.append((clock.steps, *self.evaluate()))
+                evaluations.append((clock.steps, *self._evaluation(seed)))
             rows.append(self._take_rows(written))
             tick()
         if unfinished := loop.row_began < clock.steps:
             written = log.size
             loop.close_row(log, True)
             rows.append(self._take_rows(written))
-        return SeedLog(rows, unfinished, evaluations, [t.values.copy() for t in self.tables])
+        return SeedLog(rows, unfinished, evaluations, [t.entries() for t in self.tables])
+
+    def _evaluation(self, seed: int) -> tuple[float, ...]:
+        """The agent's stream is borrowed, reseeded for this checkpoint alone, and put back."""
+        rng = self.loop.agent.rng
+        training = rng.a, rng.b, rng.c, rng.count
+        values = self.evaluate(functools.partial(seed_words, seed, 2, self.loop.clock.steps))
+        rng.a, rng.b, rng.c, rng.count = training
+        return values
 
     def _advance_to(self, step: int) -> None:
         loop, began, before = self.loop, time.perf_counter(), self.loop.clock.steps

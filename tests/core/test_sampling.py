@@ -4,7 +4,7 @@ import pytest
 from hrl import jit
 from hrl.core.ragged import Lottery, Pairs, row_starts
 from hrl.core.random import Random, argmax
-from hrl.core.table import Table
+from hrl.core.table import StateTable
 from hrl.core.world import Clock
 
 
@@ -49,7 +49,7 @@ def test_a_table_always_knows_its_maxima():
     draws, rng, table = (
         np.random.default_rng(0),
         Random.from_seed(0),
-        Table.filled(Pairs.full(1, 4), Clock(), 0.0),
+        StateTable.filled(Pairs.full(1, 4), Clock(), 0.0),
     )
     for option, value in draws.integers(4, size=(3000, 2)):
         table.set(0, option, float(value))

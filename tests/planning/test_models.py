@@ -8,9 +8,13 @@ from hrl.core.random import Random
 
 def sampled_model(mdp, option, state, runs):
     """R, F's row and the duration, from executions by the code that learners use."""
-    task = hrl.Task(mdp, [option])
-    task.rng = Random.from_seed(1)
-    run, R, F, k = task.execution(Random.from_seed(2)), 0, np.zeros(mdp.n_states), 0
+    task = hrl.Task.of(mdp, [option])
+    run, R, F, k = (
+        task.execution(Random.from_seed(2), Random.from_seed(1)),
+        0,
+        np.zeros(mdp.n_states),
+        0,
+    )
     for _ in range(runs):
         run.state = state
         run.begin(0)

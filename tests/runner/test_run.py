@@ -111,7 +111,7 @@ def test_memory_follows_the_edges_that_exist():
         gamma=0.9,
     )
     results = hrl.run(star, hrl.QLearning(), steps=100)
-    assert results.jobs[0].table("q").values.size == 2 * (n - 1) - 1
+    assert len(results.entries("QLearning")) == 2 * (n - 1) - 1
 
 
 @pytest.mark.parametrize("workers", [1, 2])

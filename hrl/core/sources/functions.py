@@ -50,7 +50,8 @@ class _Walk:
         self.pending: deque[Any] = deque()
         self.lives = bytearray()
         self.rows, self.next_state, self.ending = array("i"), array("i"), array("b")
-        self.probability, self.reward = array("d"), array("d")
+        self.probability, self.reward, self.parts = array("d"), array("d"), array("d")
+        self.part_names: tuple[str, ...] = ()
 
     def meet(self, label: Any, goes_on: bool) -> int:
         state = self.states.setdefault(label, len(self.states))
@@ -83,7 +84,11 @@ class _Walk:
             probability, after, reward, terminated = outcome
             if probability != 0:
                 self.probability.append(probability)
-                self.reward.append(reward)
+                self.reward.append(
+                    self.total(reward)
+                    if self.part_names or type(reward) not in (int, float)
+                    else reward
+                )
                 self.ending.append(bool(terminated))
                 self.next_state.append(self.meet(after, not terminated))
         except (TypeError, ValueError) as error:
@@ -91,6 +96,16 @@ class _Walk:
                 f"An outcome of state {label!r}, action {action!r} is {outcome!r}, not"
                 f" (probability, hashable next state, reward, terminated): {error}"
             ) from None
+
+    def total(self, reward: Any) -> float:
+        """A reward may be a dict, or a named tuple, of the same parts every time."""
+        parts = reward._asdict() if hasattr(reward, "_asdict") else reward
+        names = tuple(parts) if isinstance(parts, Mapping) else ()
+        self.part_names = self.part_names if self.reward else names
+        if set(names) != set(self.part_names):
+            raise ValueError(f"every reward must have the parts of the first, {self.part_names}")
+        self.parts.extend(parts[name] for name in self.part_names)
+        return sum(parts.values()) if names else reward
 
     def listing(self, start: list[float]) -> Listing:
         terminal = ~np.array(self.lives, bool)
@@ -108,6 +123,8 @@ class _Walk:
             next_state=np.array(self.next_state),
             reward=np.array(self.reward),
             ending=np.array(self.ending),
+            parts=np.array(self.parts).reshape(len(self.reward), -1) if self.part_names else None,
+            part_names=self.part_names,
             terminal=terminal,
             start=start + [0.0] * (len(terminal) - len(start)),
         )

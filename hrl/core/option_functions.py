@@ -1,0 +1,142 @@
+"""Options in a world whose states are not listed: their parts stay functions, and are compiled."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hrl import jit
+from hrl.core import checks
+from hrl.core.option import Option, names_of
+from hrl.core.option_table import primitive_actions
+from hrl.core.ragged import Lottery, row_starts
+from hrl.core.random import Random
+from hrl.core.view import Indexer
+from hrl.core.viewed_option import over_view
+from hrl.core.world import State
+
+
+class BadTermination(ValueError):
+    """Raised with β, an option and a state."""
+
+    def __str__(self) -> str:
+        beta, option, state = self.args
+        return f"Option {option} has termination {beta} in state {state}: β must lie in [0, 1]"
+
+
+@attrs.frozen(eq=False)
+class OptionFunctions:
+    """The counterpart of `OptionTable`. `place` is each option's among the `extended` ones."""
+
+    world: Any
+    primitive: np.ndarray
+    place: np.ndarray
+    extended: Any
+
+    @classmethod
+    def of(cls, world: Any, actions: Sequence[Any], options: list[Option]) -> "OptionFunctions":
+        primitive, names = primitive_actions(options, len(actions)), names_of(options)
+        forms = [_form(options[o], names[o], actions) for o in np.flatnonzero(primitive < 0)]
+        unused = _form(Option(None, 0, 1), "", actions)
+        extended = jit.switch(forms or [unused], "can_start", "act", "termination")
+        return cls(world, primitive, jit.constant(np.cumsum(primitive < 0) - 1), extended)
+
+    def can_start(self, state: State, option: int) -> bool:
+        if not 0 <= option < len(self.primitive):
+            return False
+        if self.primitive[option] >= 0:
+            return self.world.allows(state, self.primitive[option])
+        return self.extended.can_start(self.place[option], state)
+
+    def act(self, state: State, option: int, rng: Random) -> int:
+        if self.primitive[option] >= 0:
+            return int(self.primitive[option])
+        return self.extended.act(self.place[option], state, rng)
+
+    def termination(self, state: State, option: int) -> float:
+        if self.primitive[option] >= 0:
+            return 1.0
+        beta = self.extended.termination(self.place[option], state)
+        if not 0 <= beta <= 1:
+            raise BadTermination(beta, option, state)
+        return beta
+
+
+@attrs.frozen(eq=False)
+class _Viewed:
+    indexer: Indexer
+    initiation: np.ndarray
+    policy: Lottery
+    action: np.ndarray
+    beta: np.ndarray
+
+    def can_start(self, state: State) -> bool:
+        return self.initiation[self.indexer.index(state)]
+
+    def act(self, state: State, rng: Random) -> int:
+        return self.action[self.policy.draw(self.indexer.index(state), rng)]
+
+    def termination(self, state: State) -> float:
+        return self.beta[self.indexer.index(state)]
+
+
+@attrs.frozen(eq=False)
+class _Scripted:
+    initiation: Any
+    policy: Any
+    beta: Any
+
+    def can_start(self, state: State) -> bool:
+        return bool(self.initiation(state))
+
+    def act(self, state: State, rng: Random) -> int:
+        action = self.policy(state, rng)
+        return int(action) if action == int(action) else -1
+
+    def termination(self, state: State) -> float:
+        return float(self.beta(state))
+
+
+@attrs.frozen
+class _Same:
+    value: Any
+
+    def at(self, state: State) -> Any:
+        return self.value
+
+
+@attrs.frozen
+class _Deterministic:
+    function: Any
+
+    def at(self, first: Any, rng: Random) -> Any:
+        return self.function(first)
+
+
+def taking_rng(function: Any) -> Any:
+    """A function of one argument, or of that and `rng`, as one of both."""
+    needed = [p for p in inspect.signature(function).parameters.values() if p.default is p.empty]
+    return function if len(needed) == 2 else _Deterministic(function).at
+
+
+def _form(option: Option, name: str, actions: Sequence[Any]) -> Any:
+    if option.view is not None:
+        view = option.view.on_simulator()
+        can_start, policy, beta = over_view(option, name, view.size, actions)
+        lottery = Lottery.of(row_starts(np.count_nonzero(policy, axis=1)), policy[policy > 0])
+        action = jit.constant(np.nonzero(policy)[1])
+        return _Viewed(view, jit.constant(can_start), lottery, action, jit.constant(beta))
+    initiation, policy = True if option.initiation is None else option.initiation, option.policy
+    if isinstance(policy, str):
+        policy = list(actions).index(checks.one_of(f"The policy of '{name}'", policy, actions))
+    parts = []
+    for part in (initiation, policy, option.termination):
+        if not callable(part) and not isinstance(part, int | float | np.number):
+            raise TypeError(
+                f"Option '{name}' has a part that lists states, which a simulator cannot number."
+                " Make it a function of the state, or give the option a view"
+            )
+        parts.append(part if callable(part) else _Same(part).at)
+    return _Scripted(parts[0], taking_rng(parts[1]), parts[2])

@@ -1,0 +1,112 @@
+"""`Simulator`: a world too large to list, written as ordinary Python."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import attrs
+
+from hrl import jit
+from hrl.core import checks
+from hrl.core.random import Random
+from hrl.core.view import View
+from hrl.core.world import Outcome, State
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Simulator:
+    """Subclass this as a frozen attrs class, name its `actions`, and write `reset` and `step`.
+
+    A state is a number or a tuple of numbers, nested or named as you like. It must hold all that
+    changes, since search returns to old states. `reset`, `step`, `allows` and `score` are compiled.
+
+    Attributes:
+        continuing: whether episodes never end, so that runs are logged in windows of steps.
+    """
+
+    gamma: float = attrs.field(default=0.9, converter=checks.setting(checks.number, "gamma", 0, 1))
+    max_episode_steps: int | None = attrs.field(
+        default=None,
+        converter=attrs.converters.optional(checks.setting(checks.whole, "max_episode_steps")),
+        metadata=checks.PYTHON_ONLY,
+    )
+    actions: ClassVar[Sequence[Any]] = ()
+    continuing: ClassVar[bool] = False
+
+    def reset(self, rng: Random) -> State:
+        raise NotImplementedError("A simulator must define reset(self, rng)")
+
+    def step(self, state: State, action: int, rng: Random) -> tuple[State, Any, bool]:
+        """The next state, the reward, and whether the episode terminates.
+
+        The reward is a number, or a named tuple of parts.
+        """
+        raise NotImplementedError("A simulator must define step(self, state, action, rng)")
+
+    def allows(self, state: State, action: int) -> bool:
+        return True
+
+    def score(self, parts: tuple[float, ...]) -> float:
+        """The reward, from its parts in order: by default their sum."""
+        total = 0.0
+        for part in parts:
+            total += part
+        return total
+
+    def view(self) -> View | None:
+        """The view for learners that are given none."""
+        return None
+
+    def modules(self) -> list["Module"]:
+        """The modules for a modular agent that is given none."""
+        return []
+
+
+def _parts(reward: Any) -> tuple[str, ...] | None:
+    return None if reward is None else (reward,) if isinstance(reward, str) else tuple(reward)
+
+
+@attrs.frozen(eq=False)
+class Module:
+    """One of an agent's goals.
+
+    Attributes:
+        view: what it sees; by default what a learner would.
+        reward: the name of a part of the reward, or several to sum; by default the whole reward.
+        weight: multiplies its values before the arbiter sees them.
+        scale: multiplies its reward.
+    """
+
+    name: str = attrs.field(converter=str)
+    view: View | None = attrs.field(
+        default=None, converter=attrs.converters.optional(View.of), metadata=checks.FUNCTION
+    )
+    reward: tuple[str, ...] | None = attrs.field(default=None, converter=_parts)
+    weight: float = attrs.field(default=1.0, converter=checks.setting(checks.number, "weight", 0))
+    scale: float = attrs.field(default=1.0, converter=checks.setting(checks.number, "scale"))
+
+
+class NoSuchAction(ValueError):
+    """Raised with an action and a state."""
+
+    def __str__(self) -> str:
+        return f"An option picked action {self.args[0]}, which the state {self.args[1]} lacks"
+
+
+@attrs.frozen(eq=False)
+class SimulatedDynamics:
+    simulator: Simulator
+    gamma: float
+    n_actions: int
+
+    def reset(self, rng: Random) -> State:
+        return self.simulator.reset(rng)
+
+    def allows(self, state: State, action: int) -> bool:
+        return 0 <= action < self.n_actions and self.simulator.allows(state, action)
+
+    def step(self, state: State, action: int, rng: Random) -> Outcome:
+        if not self.allows(state, action):
+            raise NoSuchAction(action, state)
+        after, reward, terminated = self.simulator.step(state, action, rng)
+        parts = jit.floats(reward)
+        return Outcome(after, self.simulator.score(parts), bool(terminated), False, parts)

@@ -1,0 +1,117 @@
+"""Pac-Man's mazes: reading them from text, and the distances within them."""
+
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from hrl import jit
+from hrl.core import checks
+from hrl.core.labels import Cells
+from hrl.envs import text_grid
+from hrl.envs.grid import neighbours
+
+MOST_CELLS = 5000
+MOST_GHOSTS = 16
+MAZES = {
+    "small": """
+###########
+#o...G...o#
+#.##.#.##.#
+#.........#
+#.#.###.#.#
+#...#G....#
+#.#.#.#.#.#
+#.....P...#
+###########
+""",
+    "full": """
+###########################
+#o.......#.......#.......o#
+#.###.##.#.#####.#.##.###.#
+#.........................#
+#.#.#####.###.###.#####.#.#
+#.#.....#.#.....#.#.....#.#
+#.#####.#.#.###.#.#.#####.#
+#.......#... G ...#.......#
+###.###.###.# #.###.###.###
+#.....#.....GGG.....#.....#
+#.###.#.###.###.###.#.###.#
+#.#.....#.........#.....#.#
+#.#.###.#.###.###.#.###.#.#
+#.........................#
+#.###.#####.###.#####.###.#
+#...#.....#..P..#.....#...#
+###.#.###.###.###.###.#.###
+#o.......................o#
+###########################
+""",
+}
+_MEANINGS = {"#%": "wall", ".": "dot", "oO": "big dot", "P": "Pac-Man", "G": "ghost", " -": "empty"}
+
+
+@attrs.frozen(eq=False)
+class Maze:
+    """Open cells are numbered in reading order.
+
+    Attributes:
+        after: (cells, 4), where each move leads; into a wall it stays.
+        distance: (cells, cells), in moves.
+        nearest: (cells, dots), the cells of the small dots by their distance from each cell.
+    """
+
+    cells: Cells = attrs.field(metadata=checks.PYTHON_ONLY)
+    start: int
+    homes: tuple[int, ...]
+    big_dots: np.ndarray
+    is_big: np.ndarray
+    after: np.ndarray
+    distance: np.ndarray
+    nearest: np.ndarray
+
+    @classmethod
+    def of(cls, source: Any) -> "Maze":
+        """From a built-in maze's name, a maze as text, or the path of a file that holds one."""
+        if isinstance(source, Maze):
+            return source
+        if source in MAZES or "\n" in str(source):
+            grid = text_grid.parse(MAZES.get(source, source), "The maze", blanks_are_cells=True)
+        elif Path(source).is_file():
+            grid = text_grid.read(source, blanks_are_cells=True)
+        else:
+            raise ValueError(f"There is no maze file {source}. {checks.suggest(source, MAZES)}")
+        grid.allow(_MEANINGS)
+        cells = Cells(~grid.mask("#%"))
+        if len(cells) > MOST_CELLS:
+            raise ValueError(
+                f"{grid.name} has {len(cells):,} open cells; the limit is {MOST_CELLS:,}"
+            )
+        start, homes, big, small = (cells.numbers[grid.mask(s)] for s in ("P", "G", "oO", "."))
+        if len(start) != 1 or not 1 <= len(homes) <= MOST_GHOSTS or not len(big) + len(small):
+            raise ValueError(
+                f"{grid.name} needs one P, 1 to {MOST_GHOSTS} G and a dot, but has {len(start)} P,"
+                f" {len(homes)} G and {len(big) + len(small)} dots"
+            )
+        after = neighbours(cells)
+        edges = np.ones(after.size), after.ravel(), np.arange(0, after.size + 1, 4)
+        distance = csgraph.dijkstra(sparse.csr_array(edges, (len(cells),) * 2), unweighted=True)
+        needed = np.concatenate([homes, big, small])
+        if (i := checks.first_true(np.isinf(distance[start[0], needed]))) is not None:
+            raise grid.error(cells[needed[i]], "is walled off from Pac-Man")
+        distance = np.minimum(distance, MOST_CELLS).astype(np.int16)
+        nearest = small.astype(np.int16)[np.argsort(distance[:, small], axis=1, kind="stable")]
+        arrays = big, np.isin(np.arange(len(cells)), big), after.astype(np.int64), distance, nearest
+        return cls(cells, int(start[0]), tuple(homes.tolist()), *map(jit.constant, arrays))
+
+    def __repr__(self) -> str:
+        return f"Maze({len(self.cells)} cells, {len(self.homes)} ghosts)"
+
+    def towards(self, cell: int, target: int) -> int:
+        """The first move of a shortest way."""
+        for move in range(3):
+            if self.distance[target, self.after[cell, move]] < self.distance[target, cell]:
+                return move
+        return 3

@@ -1,0 +1,31 @@
+"""An agent's greedy policy, as an agent that learns nothing."""
+
+import attrs
+
+from hrl.core.random import argmax
+from hrl.core.world import Clock, State
+from hrl.learning.agent import Agent
+from hrl.learning.tally import NoTally
+
+
+@attrs.define(kw_only=True)
+class Greedy(Agent):
+    source: Agent
+
+    @classmethod
+    def of(cls, source: Agent) -> "Greedy":
+        """It has its own clock, but shares the source's stream, which a caller may put back."""
+        greedy = cls(source=source)
+        greedy.rng, greedy.clock, greedy.tally = source.rng, Clock(), NoTally()
+        return greedy
+
+    def choose(self, state: State) -> int:
+        options, scores = self.source.preferences(state)
+        return options[argmax(scores, self.rng)]
+
+    def interrupts(self, state: State, option: int) -> bool:
+        return self.source.interrupts(state, option)
+
+
+def has_greedy_policy(agent: Agent) -> bool:
+    return type(agent).preferences is not Agent.preferences

@@ -1,0 +1,47 @@
+"""Extra columns of the curves: sums over each episode, or each window."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hrl.core import checks
+
+
+@attrs.frozen(eq=False)
+class Tally:
+    names: list[str] = attrs.field(metadata=checks.PYTHON_ONLY)
+    sums: np.ndarray
+
+    @classmethod
+    def of(cls, names: Iterable[str]) -> "Tally":
+        names = list(names)
+        return cls(names, np.zeros(len(names)))
+
+    def add(self, column: int, amount: float) -> None:
+        if not 0 <= column < len(self.sums):
+            raise IndexError("The tally has no such column")
+        self.sums[column] += amount
+
+    def add_all(self, amounts: Any) -> None:
+        for column in range(len(amounts)):
+            self.add(column, amounts[column])
+
+    def flush(self, log: Any) -> None:
+        for column in range(len(self.sums)):
+            log.add(self.sums[column])
+            self.sums[column] = 0.0
+
+
+@attrs.frozen(eq=False)
+class NoTally:
+    """Compiles to nothing."""
+
+    names: list[str] = attrs.field(factory=list, metadata=checks.PYTHON_ONLY)
+
+    def add_all(self, amounts: Any) -> None:
+        pass
+
+    def flush(self, log: Any) -> None:
+        pass

@@ -1,0 +1,41 @@
+"""Learns options' policies over their views."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hrl.core.option import Option, option_list
+from hrl.core.schedules import VisitCount
+from hrl.core.simulator import Module
+from hrl.learning.modular import ModularAgent
+from hrl.runner.run import run
+
+
+def learn_options(
+    world: Any,
+    options: Any,
+    modules: list[Module] | None = None,
+    *,
+    steps: int = 2_000_000,
+    seed: int = 0,
+    epsilon: float = 0.3,
+) -> list[Option]:
+    """The same options, each with the greedy policy that its module learns, ties shared equally.
+
+    Each option must have the view of one of the modules, which are by default the world's. They
+    learn by Q-learning from their own rewards, under greatest mass. I and β are kept, and the
+    options' own policies play no part. Where a module has learned nothing, π is uniform.
+    """
+    modules, options = modules or world.modules(), option_list(options)
+    by_view = {id(module.view): module for module in modules}
+    for option in options:
+        if option.view is None or id(option.view) not in by_view:
+            raise ValueError(f"{option!r} has not the view of any of the modules")
+    agent = ModularAgent(modules=modules, learning="q", alpha=VisitCount(0.7), epsilon=epsilon)
+    results, learned = run(world, {"modules": agent}, steps=steps, seeds=[seed]), []
+    for option in options:
+        q = results.table("modules", f"module.{by_view[id(option.view)].name}")[0]
+        best = np.equal(q, q.max(axis=1, keepdims=True))
+        learned.append(attrs.evolve(option, policy=best / best.sum(axis=1, keepdims=True)))
+    return learned
