@@ -17,6 +17,7 @@ from hrl.core.view import View
 from hrl.jit import CompileError, uncompiled
 from hrl.learning.agent import Agent, Learner, Step, prepared
 from hrl.learning.arbiters import ArbiQ
+from hrl.learning.mcts import MCTS
 from hrl.learning.model_based import ModelBasedLearning
 from hrl.learning.modular import ModularAgent
 from hrl.learning.sarsa import SMDPSarsa
@@ -26,12 +27,14 @@ from hrl.learning.task import Task
 from hrl.planning.models import OptionModel, option_model, value_iteration
 from hrl.planning.paths import best_paths
 from hrl.planning.problem import NeverEnds
+from hrl.planning.search_result import SearchResult
 from hrl.planning.solvers import Solution, evaluate, interrupted, solve, unroll
 from hrl.runner import run
 from hrl.runner.options import learn_options
 from hrl.runner.play import Episode, play
 
 __all__ = [
+    "MCTS",
     "MDP",
     "Agent",
     "Any",
@@ -54,6 +57,7 @@ __all__ = [
     "SMDPQLearning",
     "SMDPSarsa",
     "Schedule",
+    "SearchResult",
     "Simulator",
     "Solution",
     "Step",

@@ -27,6 +27,13 @@ class Transition(NamedTuple):
     last: bool
 
 
+class NothingCanStart(ValueError):
+    """Raised with a state."""
+
+    def __str__(self) -> str:
+        return f"No option can start in the state {self.args[0]}, where a decision is due"
+
+
 class CannotStart(ValueError):
     """Raised with a state and an option."""
 
@@ -59,8 +66,14 @@ class Execution:
 
     def step(self) -> Outcome:
         """Act once by π, then test β in the state arrived in."""
-        self.action = self.options.act(self.state, self.option, self.option_rng)
-        outcome = self.world.step(self.state, self.action, self.world_rng)
+        return self.take(self.propose())
+
+    def propose(self) -> int:
+        return self.options.act(self.state, self.option, self.option_rng)
+
+    def take(self, action: int) -> Outcome:
+        self.action = action
+        outcome = self.world.step(self.state, action, self.world_rng)
         self.state = outcome.next_state
         self.reward += self.discount * outcome.reward
         self.steps += 1

@@ -50,6 +50,13 @@ class OptionFunctions:
             return self.world.allows(state, self.primitive[option])
         return self.extended.can_start(self.place[option], state)
 
+    def startable(self, state: State, scratch: np.ndarray) -> np.ndarray:
+        count = 0
+        for option in range(len(self.primitive)):
+            scratch[count] = option
+            count += int(self.can_start(state, option))
+        return jit.part(scratch, 0, count)
+
     def act(self, state: State, option: int, rng: Random) -> int:
         if self.primitive[option] >= 0:
             return int(self.primitive[option])

@@ -63,6 +63,11 @@ class OptionTable:
     def can_start(self, state: int, option: int) -> bool:
         return 0 <= option < len(self.primitive) and self.starts.find(state, option) >= 0
 
+    def startable(self, state: int, scratch: np.ndarray) -> np.ndarray:
+        """The options that can start, in order. `scratch` has room for all, in case it is needed."""
+        begin, length = self.starts.span(state)
+        return jit.part(self.starts.column, begin, length)
+
     def act(self, state: int, option: int, rng: Random) -> int:
         """Draw from π."""
         action = self.primitive[option]

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from hrl import jit
+from hrl.core.execution import NothingCanStart
 from hrl.core.ragged import MAX_ENTRIES
 from hrl.core.random import top_two
 from hrl.core.table import Table
@@ -15,21 +16,17 @@ from hrl.core.world import Clock, State
 MOST_VALUES = MAX_ENTRIES // 8
 
 
-class NothingCanStart(ValueError):
-    """Raised with a state."""
-
-    def __str__(self) -> str:
-        return f"No option can start in the state {self.args[0]}, where a decision is due"
-
-
-@attrs.frozen
+@attrs.frozen(eq=False)
 class Always:
     """Stands for options, in a table whose columns can all be chosen anywhere."""
 
-    count: int
+    every: np.ndarray
 
     def can_start(self, state: State, option: int) -> bool:
-        return 0 <= option < self.count
+        return 0 <= option < len(self.every)
+
+    def startable(self, state: State, scratch: np.ndarray) -> np.ndarray:
+        return self.every
 
 
 @attrs.define(eq=False)
@@ -65,27 +62,22 @@ class ViewTable(Table):
             return -1
         return self.indexer.index(state) * len(self.row_values) + option
 
-    def gather(self, state: State) -> int:
-        width, count = len(self.row_values), 0
-        begin = self.indexer.index(state) * width
-        for option in range(width):
-            if self.options.can_start(state, option):
-                self.row_options[count], self.row_values[count] = (
-                    option,
-                    self.values[begin + option],
-                )
-                count += 1
-        return count
+    def gather(self, state: State) -> tuple[np.ndarray, np.ndarray]:
+        options = self.options.startable(state, self.row_options)
+        begin = self.indexer.index(state) * len(self.row_values)
+        for i in range(len(options)):
+            self.row_values[i] = self.values[begin + options[i]]
+        return options, jit.part(self.row_values, 0, len(options))
 
     def row(self, state: State) -> tuple[np.ndarray, np.ndarray]:
-        count = self.gather(state)
-        if count == 0:
+        options, values = self.gather(state)
+        if len(options) == 0:
             raise NothingCanStart(state)
-        return jit.part(self.row_options, 0, count), jit.part(self.row_values, 0, count)
+        return options, values
 
     def best_value(self, state: State) -> float:
-        count = self.gather(state)
-        return top_two(jit.part(self.row_values, 0, count))[0] if count else 0.0
+        _, values = self.gather(state)
+        return top_two(values)[0] if len(values) else 0.0
 
     def layout(self) -> dict[str, Any]:
         fill = None if np.isnan(self.initial) else self.initial

@@ -4,6 +4,7 @@
 arguments as the interpreter would have left them. No other package knows that numba does this.
 """
 
+from hrl.jit.callbacks import Callback
 from hrl.jit.compiled import Compiled, call, uncompiled
 from hrl.jit.errors import CompileError
 from hrl.jit.natives import (
@@ -12,6 +13,7 @@ from hrl.jit.natives import (
     part,
     replaced,
     value_at,
+    words,
     wrapping_add,
     wrapping_multiply,
 )
@@ -19,6 +21,7 @@ from hrl.jit.state import Snapshot, clone, constant
 from hrl.jit.switch import switch
 
 __all__ = [
+    "Callback",
     "CompileError",
     "Compiled",
     "Snapshot",
@@ -32,6 +35,7 @@ __all__ = [
     "switch",
     "uncompiled",
     "value_at",
+    "words",
     "wrapping_add",
     "wrapping_multiply",
 ]

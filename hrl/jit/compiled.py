@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from numba.core import types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from hrl.jit.entry import entry_point
@@ -47,9 +46,8 @@ class Compiled:
     def compile(self) -> None:
         """Compile now, or fetch from the cache, in place of at the first call."""
         if self._entry is None and not self.interpreted:
-            entry = entry_point(self.function, self._layout)  # type: ignore[arg-type]
             try:
-                self._entry = entry.compile((types.int64,))
+                self._entry = entry_point(self.function, self._layout)  # type: ignore[arg-type]
             except (NumbaError, UnsupportedBytecodeError) as error:
                 raise shorten(error) from None
 

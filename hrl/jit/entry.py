@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 
 from hrl.jit import arrays
 from hrl.jit.fingerprint import digest, fingerprint, is_builtin
+from hrl.jit.fragments import attach_environments
 from hrl.jit.functions import dispatcher
 from hrl.jit.layout import Layout, Node
 from hrl.jit.objects import Method, ObjectType
@@ -28,7 +29,7 @@ def _compiler_digest() -> str:
 
 
 def entry_point(function: FunctionType, layout: Layout) -> Any:
-    """A dispatcher that takes the address of the layout's words.
+    """A compiled function that takes the address of the layout's words.
 
     Only hrl's own code is kept on disk, each entry in a file named by its digest. So no edit can
     be answered with old code, and no file names a class that may later be gone.
@@ -43,8 +44,12 @@ def entry_point(function: FunctionType, layout: Layout) -> Any:
         entry.__qualname__ = f"{function.__qualname__}_{key}"
         _targets[key] = function, layout.arguments
         keep = is_builtin(function) and not layout.has_user_code
-        _entries[key] = numba.njit(entry, nogil=True, cache=keep, no_cfunc_wrapper=True)
-    return _entries[key]
+        compiled = numba.njit(entry, nogil=True, cache=keep, no_cfunc_wrapper=True)
+        compiled.compile((types.int64,))
+        (result,) = compiled.overloads.values()
+        attach_environments(result.library)
+        _entries[key] = result
+    return _entries[key].entry_point
 
 
 @intrinsic(prefer_literal=True)

@@ -72,4 +72,10 @@ def _constructor(cls: Any) -> Any:
     make = namespace["make"]
     make.__defaults__ = tuple(cls._field_defaults.values()) or None
     make.__qualname__ = f"make_{digest(cls.__module__, cls.__qualname__, parts)}"
-    return numba.njit(make, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return numba.njit(
+        make,
+        pipeline_class=Pipeline,
+        forceinline=True,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+    )

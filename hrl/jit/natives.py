@@ -14,7 +14,7 @@ from hrl.jit import arrays
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _native(choose_implementation: Callable[..., Any]) -> Callable[[F], F]:
+def native(choose_implementation: Callable[..., Any]) -> Callable[[F], F]:
     def register(function: F) -> F:
         function.has_native_form = True  # type: ignore[attr-defined]
         overload(function, strict=False, jit_options={"forceinline": True})(choose_implementation)
@@ -28,13 +28,13 @@ def _signed(number: int) -> int:
 
 
 # Overflow of signed integers is undefined in compiled code, so these go through unsigned ones.
-@_native(lambda a, b: lambda a, b: np.int64(np.uint64(a) + np.uint64(b)))
+@native(lambda a, b: lambda a, b: np.int64(np.uint64(a) + np.uint64(b)))
 def wrapping_add(a: int, b: int) -> int:
     """a + b, overflowing as a 64-bit integer."""
     return _signed(a + b)
 
 
-@_native(lambda a, b: lambda a, b: np.int64(np.uint64(a) * np.uint64(b)))
+@native(lambda a, b: lambda a, b: np.int64(np.uint64(a) * np.uint64(b)))
 def wrapping_multiply(a: int, b: int) -> int:
     """a × b, overflowing as a 64-bit integer."""
     return _signed(a * b)
@@ -46,7 +46,7 @@ def _value_at(setting: Any, first: Any, second: Any) -> Any:
     return lambda setting, first, second: setting.at(first, second)
 
 
-@_native(_value_at)
+@native(_value_at)
 def value_at(setting: Any, first: Any, second: Any) -> float:
     """A number itself, or else `setting.at(first, second)`."""
     return setting if isinstance(setting, Real) else setting.at(first, second)  # type: ignore[return-value]
@@ -63,13 +63,13 @@ def _part(typing_context: Any, vector: Any, begin: Any, length: Any) -> Any:
     return kind(vector, types.intp, types.intp), generate
 
 
-@_native(lambda vector, begin, length: lambda vector, begin, length: _part(vector, begin, length))
+@native(lambda vector, begin, length: lambda vector, begin, length: _part(vector, begin, length))
 def part(vector: np.ndarray, begin: int, length: int) -> np.ndarray:
     """`vector[begin : begin + length]` of a field, for bounds that are known to be right."""
     return vector[begin : begin + length]
 
 
-@_native(lambda items, i, value: lambda items, i, value: tuple_setitem(items, i, value))
+@native(lambda items, i, value: lambda items, i, value: tuple_setitem(items, i, value))
 def replaced(items: tuple[Any, ...], i: int, value: Any) -> tuple[Any, ...]:
     """A tuple of one type, with entry `i`, which must exist, replaced."""
     return (*items[:i], value, *items[i + 1 :])
@@ -102,7 +102,7 @@ def _floats(typing_context: Any, value: Any) -> Any:
     return kind(value), generate
 
 
-@_native(lambda value: lambda value: _floats(value))
+@native(lambda value: lambda value: _floats(value))
 def floats(value: Any) -> tuple[float, ...]:
     """A number, or the numbers in nested tuples, as a plain tuple of floats."""
     return tuple(map(float, flattened(value)))
@@ -112,3 +112,30 @@ def floats(value: Any) -> tuple[float, ...]:
 def _float_of_bool(flag: Any) -> Any:
     """numba lacks this, and it is how many people write a reward."""
     return (lambda flag: 1.0 if flag else 0.0) if isinstance(flag, types.Boolean) else None
+
+
+@intrinsic
+def _words(typing_context: Any, value: Any) -> Any:
+    kind = types.UniTuple(types.int64, _count(value))
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        def word(source: Any, leaf: Any) -> Any:
+            if not isinstance(source, types.Float):
+                return context.cast(builder, leaf, source, types.int64)
+            wide = context.cast(builder, leaf, source, types.float64)
+            return builder.bitcast(wide, context.get_value_type(types.int64))
+
+        leaves = _leaves(context, builder, value, values[0])
+        return context.make_tuple(builder, kind, [word(*leaf) for leaf in leaves])
+
+    return kind(value), generate
+
+
+@native(lambda value: lambda value: _words(value))
+def words(value: Any) -> tuple[int, ...]:
+    """As `floats`, but as integers, with a float's bits unchanged."""
+    is_float = float | np.floating
+    return tuple(
+        int(np.float64(x).view(np.int64) if isinstance(x, is_float) else x)
+        for x in flattened(value)
+    )

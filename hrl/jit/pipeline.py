@@ -1,8 +1,10 @@
-"""numba's compiler, made stricter about assignments and spared work that nothing uses."""
+"""numba's compiler, made stricter about assignments, and stopped short of machine code."""
 
 from typing import Any
 
 from numba.core import compiler, compiler_machinery, errors, ir, typed_passes, types
+
+from hrl.jit.fragments import Fragment
 
 
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=True)
@@ -37,6 +39,7 @@ def _loses(value: Any, field: Any) -> bool:
 
 class Pipeline(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
+        self.state.library = Fragment(self.state.targetctx.codegen(), "fragment")
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(RefuseTruncation, typed_passes.NopythonTypeInference)
         passes.finalize()

@@ -34,6 +34,7 @@ class Task:
         reward_parts: the names of the reward's parts.
         can_end: whether the world ends or cuts any episode.
         usual_metric: what to plot.
+        can_rewind: whether the world can be stepped from any state, as search needs.
         patience: the steps after which an episode with no time limit is taken to be endless.
     """
 
@@ -42,6 +43,7 @@ class Task:
     some_state: State = 0
     reward_parts: tuple[str, ...] = ()
     can_end = True
+    can_rewind = True
     usual_metric = "reward"
     patience = 10**9
 
@@ -71,11 +73,17 @@ class Task:
         """
         indexer, width = self.indexer(view and View.of(view)), columns or self.n_options
         _check_initial(initial, (indexer.size, width), np.isfinite(initial))
-        options = self.options if columns is None else Always(columns)
+        options = (
+            self.options if columns is None else Always(jit.constant(np.arange(columns), np.int32))
+        )
         return ViewTable.filled(indexer, options, width, self.clock, initial)
 
     def indexer(self, view: View | None) -> Indexer:
         raise NotImplementedError
+
+    def beside(self, options: list[Option] | None) -> "Task":
+        """The same world with other options."""
+        return Task.of(self.world, options)
 
     def execution(self, world_rng: Random, option_rng: Random) -> Execution:
         state = self.some_state

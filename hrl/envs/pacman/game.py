@@ -56,11 +56,13 @@ class PacMan(Simulator):
     Attributes:
         maze: "small", "full", a maze as text, or the path of a file.
         chase: the chance that a ghost takes its best turn, and not a random one.
+        speed: the chance that a ghost moves in a step.
         edible_steps: how long a big dot lasts. Edible ghosts flee, at half speed.
     """
 
     maze: Maze = attrs.field(default="small", converter=Maze.of)
     chase: float = attrs.field(default=0.8, converter=checks.setting(checks.number, "chase", 0, 1))
+    speed: float = attrs.field(default=0.75, converter=checks.setting(checks.number, "speed", 0, 1))
     edible_steps: int = attrs.field(
         default=30, converter=checks.setting(checks.whole, "edible_steps")
     )
@@ -117,7 +119,7 @@ class PacMan(Simulator):
             if ate == BIG_DOT:
                 came_from, timer = ghost, self.edible_steps
             # A ghost that Pac-Man has walked into does not move, so the two cannot swap cells.
-            if ghost != cell and timer % 2 == 0:
+            if ghost != cell and rng.random() < (self.speed if timer == 0 else self.speed / 2):
                 ghost, came_from = self.turn(ghost, came_from, cell, timer > 0, rng), ghost
             if ghost == cell and timer > 0:
                 ghost, came_from, timer, eaten = self.revived(g, cell), -1, 0, eaten + 1

@@ -1,0 +1,74 @@
+"""Functions that only other compiled code calls, kept as unoptimised LLVM until they are needed.
+
+numba would optimise each function with all its callees, and make machine code of it, at every
+level of a call. Only the entry point is ever run, so doing that just once is several times faster.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from llvmlite import binding
+from numba.core.codegen import JITCodeLibrary
+
+_environments: dict[str, Any] = {}
+
+
+class _Deferring:
+    """Stands for the code generator, and keeps environments until there is code to hold them."""
+
+    def __init__(self, codegen: Any) -> None:
+        self._real = codegen
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+    def set_env(self, name: str, environment: Any) -> None:
+        _environments[name] = environment
+
+
+def attach_environments(library: Any) -> None:
+    """Give the fragments in a newly compiled library what `print` and the like rely on."""
+    for variable in library._final_module.global_variables:
+        if variable.name in _environments:
+            library.codegen.set_env(variable.name, _environments[variable.name])
+
+
+class Fragment(JITCodeLibrary):
+    def __init__(self, codegen: Any, name: str) -> None:
+        super().__init__(_Deferring(codegen), name)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def finalize(self) -> None:
+        # Helpers, such as those that raise exceptions, may stand in several fragments.
+        _share(f for f in self._final_module.functions if not f.name.startswith("_ZN"))
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    def _get_module_for_linking(self) -> Any:
+        """This function and all that it reaches, each linked once."""
+        whole, seen, pending = self._final_module.clone(), {self}, list(self._linking_libraries)
+        others = []
+        for library in pending:
+            if library not in seen:
+                seen.add(library)
+                self._reload_init.update(library._reload_init)
+                if isinstance(library, Fragment):
+                    whole.link_in(library._final_module, preserve=True)
+                    pending += library._linking_libraries
+                else:
+                    others.append(library)
+        for library in others:
+            whole.link_in(library._get_module_for_linking(), preserve=True)
+        _share(whole.functions)
+        return whole
+
+
+def _share(functions: Iterable[Any]) -> None:
+    for function in functions:
+        if not function.is_declaration and function.linkage == binding.Linkage.external:
+            function.linkage = "linkonce_odr"

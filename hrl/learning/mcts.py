@@ -1,0 +1,198 @@
+"""`MCTS`: tree search as an agent that replans at each decision, and as a planner on its own."""
+
+import time
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hrl import jit
+from hrl.core import checks
+from hrl.core.mdp import MDP
+from hrl.core.random import seed_words
+from hrl.core.view import View
+from hrl.core.world import State
+from hrl.learning import search_parts
+from hrl.learning.agent import Agent, prepared, view_field
+from hrl.learning.loop import NEVER
+from hrl.learning.tally import Tally
+from hrl.learning.task import Task
+from hrl.planning.rollouts import Rollouts
+from hrl.planning.search import Search
+from hrl.planning.search_result import SearchResult
+from hrl.planning.tree import Tree
+
+MOST_NODES = 2**22
+_NODES_PER_SECOND = 2**19
+_MOST_EDGES = 2**24
+_SLICE = 4096
+
+
+def _now(_: int) -> float:
+    return time.perf_counter()
+
+
+def _optional(check: Any, name: str, *limits: Any, **keywords: Any) -> Any:
+    converter = attrs.converters.optional(checks.setting(check, name, *limits, **keywords))
+    return attrs.field(default=None, converter=converter, metadata=checks.PYTHON_ONLY)
+
+
+@attrs.define(kw_only=True)
+class MCTS(Agent):
+    """Monte Carlo tree search. The curves gain `simulator_steps`.
+
+    Attributes:
+        simulations, steps, seconds: the budget of one search, which stops at whichever is spent
+            first; 1,000 simulations if none is given. `steps` counts the simulator's.
+        depth: the horizon, in primitive steps.
+        backup: "mean" return, or "bellman": the best option, with outcomes weighted by frequency.
+        exploration: UCT's c, in units of the range of the returns seen at each node.
+        rollout: "options", uniformly random; "random", over the primitives; a list of options to
+            draw from; a policy, as an option takes one; or None, to use `leaf` at once.
+        rollout_depth: a further limit on a rollout's steps.
+        constraint: a function of a state and an action, or a mask (S, A), of what rollouts may do.
+        leaf: the value where a rollout stops: a function of the state, V (S,), or Q (S, O).
+        view: what the rows of `leaf` are, if it was learned through a view.
+    """
+
+    simulations: int | None = _optional(checks.whole, "simulations")
+    steps: int | None = _optional(checks.whole, "steps")
+    seconds: float | None = _optional(checks.number, "seconds", 0, above=True)
+    depth: int = attrs.field(default=50, converter=checks.setting(checks.whole, "depth"))
+    backup: str = attrs.field(
+        default="mean", converter=checks.setting(checks.one_of, "backup", ["mean", "bellman"])
+    )
+    exploration: float = attrs.field(
+        default=0.5**0.5, converter=checks.setting(checks.number, "exploration", 0)
+    )
+    rollout: Any = attrs.field(default="options", metadata=checks.FUNCTION)
+    rollout_depth: int | None = _optional(checks.whole, "rollout_depth", 0)
+    constraint: Any = attrs.field(default=None, metadata=checks.FUNCTION)
+    leaf: Any = attrs.field(default=None, metadata=checks.FUNCTION)
+    view: View | None = view_field()
+    planner: "_Planner" = prepared()
+    _ready: Any = attrs.field(
+        default=None, init=False, repr=False, eq=False, metadata=checks.PYTHON_ONLY
+    )
+
+    def __attrs_post_init__(self) -> None:
+        if isinstance(self.rollout, str):
+            checks.one_of("rollout", self.rollout, ["options", "random"])
+
+    def prepare(self, task: Task) -> None:
+        super().prepare(task)
+        if not task.can_rewind:
+            raise TypeError(
+                "Search must return to earlier states, but a live environment only goes forward."
+                " Use MDP.from_gymnasium, or write the world as an hrl.Simulator"
+            )
+        self.tally = Tally.of(["simulator_steps"])
+        simulations = self.simulations or (NEVER if self.steps or self.seconds else 1000)
+        in_time = int(self.seconds * _NODES_PER_SECOND) + 1000 if self.seconds else NEVER
+        nodes = min(simulations, self.steps or NEVER, in_time, MOST_NODES) + 1
+        edges = max(min(nodes * search_parts.widest_choice(task), _MOST_EDGES), task.n_options)
+        settings = {
+            "depth": self.depth,
+            "exploration": self.exploration,
+            "is_bellman": self.backup == "bellman",
+        }
+        run = task.execution(self.rng, self.rng)
+        search = Search.of(
+            Tree.with_room(nodes, edges), run, self._rollouts(task), task.n_options, **settings
+        )
+        self.planner = _Planner(search, simulations, self.steps or NEVER, self.seconds or 0.0)
+
+    def _rollouts(self, task: Task) -> Rollouts:
+        flat = task.beside(None)
+        own = search_parts.rollout_task(self.rollout, task, flat)
+        depth = (
+            0
+            if self.rollout is None
+            else NEVER
+            if self.rollout_depth is None
+            else self.rollout_depth
+        )
+        return Rollouts(
+            own.execution(self.rng, self.rng),
+            flat.options,
+            search_parts.constraint(self.constraint, task),
+            search_parts.leaf(self.leaf, self.view, task),
+            depth,
+            self.rng,
+            np.zeros(max(own.n_options, flat.n_options), np.int32),
+        )
+
+    def choose(self, state: State) -> int:
+        self.planner.begin(state)
+        while not self.planner.think():
+            pass
+        self.tally.add(0, self.planner.search.steps)
+        return self.planner.search.choice()
+
+    def search(self, world: Any, state: Any, *, seed: int = 0) -> SearchResult:
+        """Search once from a state: in an MDP its label, or else its number.
+
+        What is prepared for a world is kept for the next search of it with the same settings.
+        """
+        key = [world, *(getattr(self, f.name) for f in attrs.fields(type(self)) if f.init)]
+        if self._ready is None or any(
+            a is not b for a, b in zip(key, self._ready.key, strict=True)
+        ):
+            self._ready = _Standalone(self, world, key)
+        return self._ready.search(state, checks.whole("seed", seed, 0))
+
+
+@attrs.define(eq=False)
+class _Planner:
+    """A search and its budget."""
+
+    search: Search
+    simulations: int
+    steps: int
+    seconds: float
+    clock: jit.Callback = attrs.Factory(lambda: jit.Callback(_now))
+    deadline: float = 0.0
+
+    def begin(self, state: State) -> None:
+        self.search.begin(state)
+        self.deadline = self.clock.call(0) + self.seconds if self.seconds else 0.0
+
+    def think(self) -> bool:
+        """Simulate for a short while, and return whether the budget is spent."""
+        search, pause = self.search, self.search.steps + _SLICE
+        while search.steps < pause:
+            search.run_simulation()
+            if search.tree.visits[0] >= self.simulations or search.steps >= self.steps:
+                return True
+        return self.seconds > 0 and self.clock.call(0) >= self.deadline
+
+
+class _Standalone:
+    """Searches outside a run. Compiled code returns now and then, so that Ctrl-C is heard."""
+
+    def __init__(self, settings: MCTS, world: Any, key: list[Any]) -> None:
+        self.key, self.task, agent = key, Task.of(world, settings.options), attrs.evolve(settings)
+        agent.prepare(self.task)
+        self.planner, self.words = agent.planner, seed_words(0, 1)
+        self.advance = jit.Compiled(_advance, self.planner, self.words)
+        self.advance.compile()
+
+    def search(self, state: Any, seed: int) -> SearchResult:
+        world, search = self.task.world, self.planner.search
+        search.root, search.steps = search_parts.root(self.task, state), -1
+        self.words[:] = seed_words(seed, 1)
+        while (choice := self.advance()) < 0:
+            pass
+        labels = world.labels if isinstance(world, MDP) else None
+        return SearchResult(search, choice, self.task.option_names, labels)
+
+
+def _advance(planner: _Planner, words: np.ndarray) -> int:
+    """The choice, or -1 if there is more to do. A search begins when its `steps` is negative."""
+    if planner.search.steps < 0:
+        planner.search.rng.seed(words, 0)
+        planner.begin(planner.search.root)
+    for _ in range(64):
+        if planner.think():
+            return planner.search.choice()
+    return -1
