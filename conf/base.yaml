@@ -5,8 +5,8 @@ defaults:
   - agent: smdp_q
   - experiment: null
 
-episodes: null          # The budget of each run: 1000 episodes, unless you give this or steps.
-steps: null             # Primitive steps.
+episodes: null          # The budget of each run. If neither is given: 1000 episodes or,
+steps: null             # in a continuing simulator, a million primitive steps.
 seeds: 30               # A count or a list.
 max_episode_steps: null # A time limit; by default the world's own.
 evaluate_every: null    # Primitive steps between evaluations of the greedy policy.

@@ -14,6 +14,8 @@ from hrl.core.simulator import Module, Simulator
 from hrl.core.subgoals import subgoal_option
 from hrl.core.table import Table
 from hrl.core.view import View
+from hrl.envs.graph_files import read_graph
+from hrl.envs.maps import read_map
 from hrl.jit import CompileError, uncompiled
 from hrl.learning.agent import Agent, Learner, Step, prepared
 from hrl.learning.arbiters import ArbiQ
@@ -78,6 +80,8 @@ __all__ = [
     "play",
     "prepared",
     "primitives",
+    "read_graph",
+    "read_map",
     "run",
     "solve",
     "subgoal_option",
@@ -89,6 +93,6 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """These modules import matplotlib or Gymnasium, which a plain run does without."""
-    if name in ("draw",):
+    if name in ("draw", "gym", "testing"):
         return importlib.import_module(f"hrl.{name}")
     raise AttributeError(f"module 'hrl' has no attribute '{name}'")

@@ -4,3 +4,4 @@ epsilon: 0.1
 temperature: null
 initial_q: 0.0
 interrupt: false
+view: null

@@ -59,6 +59,7 @@ class Job:
     batches: list[Any]
     settings: dict[str, Any] = attrs.Factory(dict)
     name: str = ""
+    memo: dict[str, np.ndarray] = attrs.field(factory=dict, init=False, repr=False)
 
     @property
     def logs(self) -> list[str]:
@@ -117,8 +118,11 @@ class Job:
         array[self.places(entries["seed"]), state, entries["option"]] = entries["value"]
         return array
 
+    def on(self, seeds: list[int]) -> "Job":
+        return attrs.evolve(self, seeds=seeds)
+
     def first_seed(self) -> "Job":
-        return attrs.evolve(self, seeds=self.seeds[:1])
+        return self.on(self.seeds[:1])
 
 
 def seed_starts(seed: np.ndarray) -> np.ndarray:

@@ -68,3 +68,19 @@ def file_name(text: str) -> str:
     safe = re.sub(r"[^A-Za-z0-9_=+.-]+", "_", text).strip("._-")[:80]
     same = safe == text.replace(" ", "_") and safe.islower()
     return safe if same else f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:6]}".lstrip("-")
+
+
+def world_label(job: Job) -> str:
+    return label("", {k: v for k, v in job.settings.items() if is_about_world(k)})
+
+
+def line_label(job: Job, with_agent: bool) -> str:
+    settings = {k: v for k, v in job.settings.items() if not is_about_world(k)}
+    return label(job.agent if with_agent or not settings else "", settings)
+
+
+def by_world(jobs: list[Job]) -> dict[str, list[Job]]:
+    worlds = defaultdict(list)
+    for job in jobs:
+        worlds[world_label(job)].append(job)
+    return worlds

@@ -1,6 +1,5 @@
 """Learning curves with bands."""
 
-from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,9 +7,10 @@ from matplotlib import ticker
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
-from hrl.analysis import canvas, naming, statistics
+from hrl.analysis import canvas, statistics
 from hrl.analysis.curves import Curve, smoothed
 from hrl.analysis.job import Job
+from hrl.analysis.naming import by_world, line_label
 from hrl.core import checks
 
 if TYPE_CHECKING:
@@ -29,22 +29,6 @@ _METRICS = {"steps": "Steps per episode", "reward": "Reward per episode", "value
 def metric_label(metric: str) -> str:
     plain = metric.replace("_", " ") if "." not in metric else metric
     return canvas.text(_METRICS.get(metric, plain[0].upper() + plain[1:]))
-
-
-def world_label(job: Job) -> str:
-    return naming.label("", {k: v for k, v in job.settings.items() if naming.is_about_world(k)})
-
-
-def line_label(job: Job, with_agent: bool) -> str:
-    settings = {k: v for k, v in job.settings.items() if not naming.is_about_world(k)}
-    return naming.label(job.agent if with_agent or not settings else "", settings)
-
-
-def by_world(jobs: list[Job]) -> dict[str, list[Job]]:
-    worlds = defaultdict(list)
-    for job in jobs:
-        worlds[world_label(job)].append(job)
-    return worlds
 
 
 def fits(jobs: list[Job]) -> bool:

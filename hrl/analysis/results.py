@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hrl.analysis import curves, naming, scores, statistics, storage
+from hrl.analysis import curves, naming, scores, selection, statistics, storage
 from hrl.analysis.curves import POINTS, Curve
 from hrl.analysis.job import Job
 from hrl.core import checks
@@ -55,6 +55,8 @@ class Results:
         return list(self.jobs[0].settings)
 
     def job(self, which: Any) -> Job:
+        if isinstance(which, Job):
+            return which
         if isinstance(which, Mapping):
             found = self.select(which).jobs
         else:
@@ -143,7 +145,9 @@ class Results:
     def scores(self, which: Any, metric: str | None = None, measure: str = "auc") -> pd.Series:
         """A number for each of a job's seeds: "first", "auc" or "final", as in `summary`."""
         job, metric = self.job(which), metric or self.usual_metric()
-        values = scores.scores(curves.curve(job, metric), measure)
+        values = scores.of_job(job, metric)[
+            :, scores.MEASURES.index(checks.one_of("measure", measure, scores.MEASURES))
+        ]
         return pd.Series(values, pd.Index(job.seeds, name="seed"), name=f"{measure} {metric}")
 
     def summary(self, metric: str | None = None, confidence: float = 0.95) -> pd.DataFrame:
@@ -154,8 +158,7 @@ class Results:
         """
         metric, parts = metric or self.usual_metric(), []
         for job in self.jobs:
-            curve = curves.curve(job, metric)
-            runs = np.stack([scores.scores(curve, m) for m in scores.MEASURES], axis=1)
+            runs = scores.of_job(job, metric)
             bounds = np.transpose(statistics.bootstrap_interval(runs, confidence))
             part = {"metric": [metric], "seeds": [len(runs)]}
             for measure, (mean, low, high) in zip(scores.MEASURES, bounds, strict=True):
@@ -176,21 +179,33 @@ class Results:
         `a` may be a list, or None for all the others. Intervals and p are then corrected for the
         number of comparisons.
         """
-        base, metric = self.job(b), metric or self.usual_metric()
+        base = self.job(b)
         if a is None:
-            a = [job.name for job in self.jobs if job is not base]
-        jobs = [self.job(which) for which in (a if isinstance(a, list) else [a])]
-        if not jobs:
-            raise ValueError("There is nothing to compare with")
-        baseline = self.scores(base.name, metric, measure)
-        differences = []
-        for job in jobs:
-            _check_comparable(job, base)
-            differences.append((self.scores(job.name, metric, measure) - baseline).to_numpy())
-        head = {"a": [job.name for job in jobs], "b": base.name, "metric": metric}
-        table = pd.DataFrame({**head, "measure": measure, "seeds": len(baseline)})
+            a = [job for job in self.jobs if job is not base]
+        pairs = [(self.job(which), base) for which in (a if isinstance(a, list) else [a])]
+        return self.compare_pairs(pairs, metric, measure, confidence)
+
+    def compare_pairs(
+        self,
+        pairs: list[tuple[Any, Any]],
+        metric: str | None = None,
+        measure: str = "auc",
+        confidence: float = 0.95,
+    ) -> pd.DataFrame:
+        """`compare` for any list of pairs, corrected as one family."""
+        metric, rows, differences = metric or self.usual_metric(), [], []
+        if not pairs:
+            raise ValueError("There is nothing to compare")
+        for a, b in ((self.job(a), self.job(b)) for a, b in pairs):
+            _check_comparable(a, b)
+            gap = self.scores(a, metric, measure) - self.scores(b, metric, measure)
+            differences.append(gap.to_numpy())
+            rows.append(
+                {"a": a.name, "b": b.name, "metric": metric, "measure": measure, "seeds": len(gap)}
+            )
+        table = _Unabridged(rows)
         table[["difference", "low", "high", "p"]] = statistics.paired_tests(differences, confidence)
-        return _Unabridged(table)
+        return table
 
     def steps_to(
         self, threshold: float, metric: str | None = None, points: int = POINTS
@@ -207,6 +222,20 @@ class Results:
             counts = {"seeds": [len(times)], "reached": [reached], "never": [len(times) - reached]}
             parts.append({**counts, "median_steps": [np.median(times)]})
         return _Unabridged(self._tidy(parts).set_index(pd.Index(self.names)))
+
+    def best(self, metric: str | None = None, measure: str = "auc") -> pd.DataFrame:
+        """The best numeric settings of each agent in each world, with an unbiased score.
+
+        Half of the seeds pick the setting, and only the other, fresh half scores it. `at_edge`
+        names the settings whose best value is the lowest or the highest tried.
+        """
+        return _Unabridged(selection.best(self, metric or self.usual_metric(), measure))
+
+    def to_rliable(
+        self, metric: str | None = None, measure: str = "final"
+    ) -> dict[str, np.ndarray]:
+        """For each algorithm, its scores as (runs, tasks), where a task is a world."""
+        return selection.by_algorithm(self, metric or self.usual_metric(), measure)
 
     def plot(
         self,

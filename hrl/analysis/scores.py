@@ -2,16 +2,31 @@
 
 import numpy as np
 
-from hrl.analysis.curves import Curve
-from hrl.core import checks
+from hrl.analysis.curves import Curve, curve
+from hrl.analysis.job import Job
 
 MEASURES = ("first", "auc", "final")
-LOWER_IS_BETTER = ("steps", "total_steps", "decisions", "truncated", "learning_gap", "q_error")
+LOWER_IS_BETTER = (
+    "steps",
+    "total_steps",
+    "decisions",
+    "truncated",
+    "learning_gap",
+    "q_error",
+    "greedy.steps",
+)
 
 
-def scores(curve: Curve, measure: str) -> np.ndarray:
+def of_job(job: Job, metric: str) -> np.ndarray:
+    """Each seed's score by each of the `MEASURES`, (seeds, 3). It is kept, and the curve is not."""
+    if metric not in job.memo:
+        runs = curve(job, metric)
+        job.memo[metric] = np.stack([_scores(runs, measure) for measure in MEASURES], axis=1)
+    return job.memo[metric]
+
+
+def _scores(curve: Curve, measure: str) -> np.ndarray:
     """A run's first point; its area under the curve, over its length; or its last tenth's mean."""
-    checks.one_of("measure", measure, MEASURES)
     if measure == "first":
         return curve.values[:, 0]
     weight = ~np.isnan(curve.values) * np.diff(curve.x, prepend=0)

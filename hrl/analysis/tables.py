@@ -37,18 +37,32 @@ def estimate(mean: float, low: float, high: float) -> str:
     if not (math.isfinite(high - low) and high - low > 1e-9 * abs(mean)):
         return f"{mean:.4g}"
     places = max(0, 1 - math.floor(math.log10(high - low)))
-    form = f".{places}f" if places <= 6 else ".2e"
+    form = f".{places}f" if places <= 8 else ".3g"
     return f"{mean:{form}} [{low:{form}}, {high:{form}}]"
+
+
+def _strings(table: pd.DataFrame) -> pd.DataFrame:
+    def shown(cell: Any) -> str:
+        return "" if pd.isna(cell) else f"{cell:.6g}" if isinstance(cell, float) else str(cell)
+
+    return table.astype(object).map(shown)
+
+
+def with_interval(table: pd.DataFrame, column: str, prefix: str = "") -> pd.DataFrame:
+    """The table as strings, with the columns `low` and `high` moved in beside their mean."""
+    bounds = [f"{prefix}low", f"{prefix}high"]
+    shown = _strings(table.drop(columns=bounds))
+    shown[column] = list(map(estimate, table[column], *(table[bound] for bound in bounds)))
+    return shown.assign(p=[f"{p:.2g}" for p in table["p"]]) if "p" in table else shown
 
 
 def readable(summary: pd.DataFrame) -> pd.DataFrame:
     """`Results.summary` as strings, each score beside its interval."""
-    heads = summary.drop(columns=[m + end for m in MEASURES for end in ("", "_low", "_high")])
-    settings = [key for key in heads if key not in ("metric", "seeds")]
-    table = heads[[*settings, "seeds"]].astype(object).map(lambda x: "" if pd.isna(x) else str(x))
-    for m in MEASURES:
-        table[m] = list(map(estimate, summary[m], summary[f"{m}_low"], summary[f"{m}_high"]))
-    return table
+    settings = [
+        key for key in summary if key.partition("_")[0] not in (*MEASURES, "metric", "seeds")
+    ]
+    scores = {m: with_interval(summary, m, f"{m}_")[m] for m in MEASURES}
+    return _strings(summary[[*settings, "seeds"]]).assign(**scores)
 
 
 def caption(summary: pd.DataFrame) -> str:

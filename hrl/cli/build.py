@@ -2,10 +2,10 @@
 
 import functools
 import inspect
+import pkgutil
 from collections.abc import Iterator
 from typing import Any
 
-import attrs
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
@@ -15,6 +15,17 @@ from hrl.core import checks
 from hrl.core.option import Option, option_list
 
 _SPECIAL = ("_target_", "_partial_")
+_FUNCTIONS = (
+    "arbiter",
+    "view",
+    "constraint",
+    "rollout",
+    "leaf",
+    "initiation",
+    "policy",
+    "termination",
+)
+"""The keys under which a dotted name stands for the function, or other object, of that name."""
 _read_on_import: dict[str, str | None] = {}
 
 
@@ -45,14 +56,18 @@ def parameters(path: str) -> dict[str, inspect.Parameter]:
     return dict(inspect.signature(locate(path)).parameters)
 
 
-def _names_a_function(path: str, key: str, value: Any) -> bool:
-    """Whether this is a dotted name, in a field that is marked as holding a function."""
-    field = attrs.fields_dict(locate(path)).get(key) if attrs.has(locate(path)) else None
-    return (
-        bool(field and field.metadata.get("function"))
-        and "." in str(value)
-        and isinstance(value, str)
-    )
+def _names_a_function(key: str, value: Any) -> bool:
+    return key in _FUNCTIONS and isinstance(value, str) and "." in value
+
+
+def _named(path: str) -> Any:
+    try:
+        with sources.recording() as files:
+            found = pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ConfigError(f"Cannot find '{path}': {error}") from None
+    _read_on_import.update(files)
+    return locate(path) if callable(found) else found
 
 
 def targets_of(config: Config) -> list[str]:
@@ -74,7 +89,7 @@ def _targets(node: Any, where: str) -> Iterator[str]:
         if path is not None and key not in _SPECIAL:
             if key not in known and not takes_any:
                 raise ConfigError(f"Unknown key '{where}.{key}'. {checks.suggest(key, known)}")
-            if _names_a_function(path, key, value):
+            if _names_a_function(key, value):
                 yield value
         yield from _targets(value, f"{where}.{key}")
 
@@ -89,8 +104,8 @@ def build(node: Any, *arguments: Any, **keywords: Any) -> Any:
     if path is None:
         return {key: build(value) for key, value in node.items()}
     for key in node.keys() - set(_SPECIAL):
-        is_function = _names_a_function(path, key, node[key])
-        keywords[key] = locate(node[key]) if is_function else build(node[key])
+        is_function = _names_a_function(key, node[key])
+        keywords[key] = _named(node[key]) if is_function else build(node[key])
     if node.get("_partial_"):
         return functools.partial(locate(path), **keywords) if keywords else locate(path)
     return locate(path)(*arguments, **keywords)

@@ -172,6 +172,14 @@ class Composer:
             self.notes.add(f"{agent['_target_']} takes no options, so it runs on the primitives.")  # type: ignore[index]
             data["options"] = _PRIMITIVES
             data["choices"] = {**data.get("choices", {}), "options": "primitives"}
+        if data.get("episodes") is None and data.get("steps") is None:
+            env = data.get("env")
+            target = (
+                build.locate(env["_target_"])
+                if isinstance(env, dict) and "_target_" in env
+                else None
+            )
+            data |= {"steps": 10**6} if getattr(target, "continuing", False) else {"episodes": 1000}
         config = Config.of(data)
         for group in ("env", "agent"):
             if getattr(config, group) is not None and "_target_" not in getattr(config, group):

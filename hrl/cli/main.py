@@ -3,15 +3,11 @@
 import sys
 from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import get_args_parser
-from hydra.errors import HydraException
-from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
 
 from hrl.analysis import naming
 from hrl.analysis.job import Job
@@ -19,24 +15,9 @@ from hrl.analysis.results import Results
 from hrl.analysis.storage import Study
 from hrl.cli import exhibits, launch
 from hrl.cli.compose import Composer, start_hydra
+from hrl.cli.guard import guarded
 from hrl.cli.jobs import Report
 from hrl.cli.schema import Config, ConfigError
-
-_EXPECTED = (ValueError, OSError, HydraException, OmegaConfBaseException, YAMLError)
-
-
-def guarded(program: str, command: Callable[[], int]) -> int:
-    """Run a command, and turn a user's mistake or Ctrl-C into a message and an exit status."""
-    try:
-        return command()
-    except _EXPECTED as error:
-        print(
-            f"{program}: {str(error).partition('Config search path')[0].strip()}", file=sys.stderr
-        )
-        return 2
-    except KeyboardInterrupt:
-        print(f"{program}: interrupted. The same command will do what is missing.", file=sys.stderr)
-        return 130
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -7,8 +7,6 @@ import attrs
 from hrl.core import checks
 from hrl.runner.budget import Budget
 
-DEFAULT_EPISODES = 1000
-
 
 class ConfigError(ValueError):
     """A mistake in a config or a command line, whose message says all that there is to say."""
@@ -56,8 +54,6 @@ class Config(Budget):
                     f"'{group}' must be a config from the group {group}/, not {data.get(group)!r}."
                     " A config.yaml of your own should begin with 'defaults: [base, _self_]'"
                 )
-        if data.get("episodes") is None and data.get("steps") is None:
-            data = {**data, "episodes": DEFAULT_EPISODES}
         try:
             return cls(**data)
         except (TypeError, ValueError) as error:

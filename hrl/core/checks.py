@@ -16,9 +16,6 @@ MAX_SEEDS = 10_000_000
 PYTHON_ONLY = {"compiles": False}
 """Metadata for an attrs field that compiled code never reads."""
 
-FUNCTION = {"compiles": False, "function": True}
-"""The same, for a field that a config may fill with the dotted name of a function."""
-
 
 def number(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, above: bool = False

@@ -13,7 +13,7 @@ from hrl.core.labels import Labels
 from hrl.core.outcomes import CUT, TERMINATED, Listing, Outcomes
 from hrl.core.ragged import Lottery, Pairs
 from hrl.core.random import Random
-from hrl.core.world import Outcome
+from hrl.core.world import Dynamics, Outcome
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
@@ -114,6 +114,26 @@ class MDP:
         """
         return cls.from_listing(sources.gymnasium_table(env, settings), gamma)
 
+    @classmethod
+    def from_networkx(
+        cls,
+        graph: Any,
+        *,
+        gamma: float,
+        goal: Any = None,
+        at_goal: str = "terminate",
+        start: Any = None,
+    ) -> "MDP":
+        """From edges with a `reward` (by default 0), and perhaps an `action` and a `probability`.
+
+        An undirected edge goes both ways. The rest is as in `from_reward_matrix`.
+        """
+        return cls.from_listing(sources.network(graph, goal, at_goal, start), gamma)
+
+    def to_networkx(self) -> Any:
+        """A `MultiDiGraph` with an edge for each outcome, which `from_networkx` reads back."""
+        return sources.as_network(self)
+
     @property
     def n_states(self) -> int:
         return len(self.labels)
@@ -172,7 +192,7 @@ class MDP:
 
 
 @attrs.frozen(eq=False)
-class ListedDynamics:
+class ListedDynamics(Dynamics):
     gamma: float
     starts: np.ndarray
     start_lottery: Lottery

@@ -50,6 +50,7 @@ class OptionFunctions:
             return self.world.allows(state, self.primitive[option])
         return self.extended.can_start(self.place[option], state)
 
+    @jit.large
     def startable(self, state: State, scratch: np.ndarray) -> np.ndarray:
         count = 0
         for option in range(len(self.primitive)):

@@ -64,7 +64,7 @@ class OptionTable:
         return 0 <= option < len(self.primitive) and self.starts.find(state, option) >= 0
 
     def startable(self, state: int, scratch: np.ndarray) -> np.ndarray:
-        """The options that can start, in order. `scratch` has room for all, in case it is needed."""
+        """The options that can start, in order. They may be written in `scratch`."""
         begin, length = self.starts.span(state)
         return jit.part(self.starts.column, begin, length)
 

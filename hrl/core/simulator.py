@@ -9,7 +9,7 @@ from hrl import jit
 from hrl.core import checks
 from hrl.core.random import Random
 from hrl.core.view import View
-from hrl.core.world import Outcome, State
+from hrl.core.world import Dynamics, Outcome, State
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -78,7 +78,7 @@ class Module:
 
     name: str = attrs.field(converter=str)
     view: View | None = attrs.field(
-        default=None, converter=attrs.converters.optional(View.of), metadata=checks.FUNCTION
+        default=None, converter=attrs.converters.optional(View.of), metadata=checks.PYTHON_ONLY
     )
     reward: tuple[str, ...] | None = attrs.field(default=None, converter=_parts)
     weight: float = attrs.field(default=1.0, converter=checks.setting(checks.number, "weight", 0))
@@ -93,7 +93,7 @@ class NoSuchAction(ValueError):
 
 
 @attrs.frozen(eq=False)
-class SimulatedDynamics:
+class SimulatedDynamics(Dynamics):
     simulator: Simulator
     gamma: float
     n_actions: int

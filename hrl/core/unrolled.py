@@ -147,11 +147,6 @@ def reachable(graph: Any, sources: np.ndarray) -> np.ndarray:
     return mask
 
 
-def start_nodes(mdp: MDP, options: OptionTable) -> np.ndarray:
-    """The start distribution, over nodes."""
-    return np.concatenate([mdp.start, np.zeros(len(options.beta))])
-
-
 def check_decisions(mdp: MDP, options: OptionTable, due: np.ndarray) -> None:
     """Refuse a state among the nodes marked `due` where no option can start."""
     stuck = due[: mdp.n_states] & (np.diff(options.starts.first) == 0) & ~mdp.terminal
@@ -160,6 +155,14 @@ def check_decisions(mdp: MDP, options: OptionTable, due: np.ndarray) -> None:
             f"No option can start in state {mdp.labels[s]!r}, where a decision can fall due. Add"
             " the primitives, or widen an initiation set"
         )
+
+
+def find_trap(mdp: MDP, options: OptionTable) -> int | None:
+    """A node that a run can come to, and from which no episode ends. It checks decisions too."""
+    steps = unroll(mdp, options, merged=True)
+    met = reachable(steps.moves, np.pad(mdp.start > 0, (0, len(options.beta))))
+    check_decisions(mdp, options, met)
+    return first_true(met & ~reachable(steps.moves.T, steps.ends))
 
 
 def describe_node(mdp: MDP, options: OptionTable, names: list[str], node: int) -> str:

@@ -79,6 +79,11 @@ class ViewTable(Table):
         _, values = self.gather(state)
         return top_two(values)[0] if len(values) else 0.0
 
+    def grow(self, rows: int) -> None:
+        more = rows * len(self.row_values) - len(self.values)
+        self.values = np.pad(self.values, (0, more), constant_values=self.initial)
+        self.visits, self.indexer.size = np.pad(self.visits, (0, more)), rows
+
     def layout(self) -> dict[str, Any]:
         fill = None if np.isnan(self.initial) else self.initial
         return {"shape": [self.indexer.size, len(self.row_values)], "fill": fill}

@@ -1,6 +1,6 @@
 """What a world offers to compiled code, and the clock that counts what happens in it."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -20,13 +20,25 @@ class Outcome(NamedTuple):
     """The reward's named parts, by number; or the whole reward alone."""
 
 
-class Dynamics(Protocol):
-    @property
-    def gamma(self) -> float: ...
+class Dynamics:
+    __slots__ = ()
+    gamma: float
 
-    def reset(self, rng: Random) -> State: ...
+    def reset(self, rng: Random) -> State:
+        raise NotImplementedError
 
-    def step(self, state: State, action: int, rng: Random) -> Outcome: ...
+    def step(self, state: State, action: int, rng: Random) -> Outcome:
+        raise NotImplementedError
+
+    def restart(self) -> None:
+        """A new seed begins."""
+
+    def is_full(self) -> bool:
+        """Whether so many states have been met that `grow` is due."""
+        return False
+
+    def grow(self, tables: Any) -> None:
+        raise NotImplementedError
 
 
 @attrs.define

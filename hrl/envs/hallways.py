@@ -6,39 +6,78 @@ from scipy import ndimage
 from hrl.core.labels import Cells
 from hrl.core.mdp import MDP
 from hrl.core.option import Option
+from hrl.core.option_table import OptionTable
 from hrl.core.subgoals import heading_for
+from hrl.core.unrolled import find_trap
 from hrl.envs.grid import GridMDP, neighbours
 
+_WIDEST_DOOR = 3
 
-def hallway_options(mdp: MDP) -> list[Option]:
+
+def hallway_options(mdp: MDP, *, to_goals: bool | None = None) -> list[Option]:
     """For each room, an option to each of its hallways (Sutton, Precup and Singh 1999).
 
     It starts in the room or in its other hallways, and stops outside the room. Its policy is the
     best for reaching that hallway in the world without goals.
+
+    `to_goals` adds an option to the goals of each room that has any. By default it does so only
+    where the others could not end an episode.
     """
     if not isinstance(mdp, GridMDP):
         raise TypeError(f"Hallway options need a grid world, such as four_rooms, not {mdp!r}")
-    plain, options = mdp.without_goals(), []
-    for room, doors in rooms_and_doors(mdp.cells):
+    plain, layout, options = mdp.without_goals(), rooms_and_doors(mdp.cells), []
+    through = {int(door[0]) for _, doors in layout if len(doors) > 1 for door in doors}
+
+    def leading(room: np.ndarray, targets: np.ndarray, entrances: list[np.ndarray]) -> Option:
+        inside = np.setdiff1d(room, targets)
+        name = f"room {mdp.labels[room[0]]} to {mdp.labels[targets[0]]}"
+        return heading_for(plain, targets, inside, np.concatenate([inside, *entrances]), None, name)
+
+    for room, doors in layout:
         for door in doors:
-            starts = np.union1d(room, doors[doors != door])
-            name = f"room {mdp.labels[room[0]]} to {mdp.labels[door]}"
-            options.append(heading_for(plain, np.array([door]), room, starts, None, name))
+            # In a door between two dead ends nothing else could start.
+            others = [d for d in doors if d is not door or int(d[0]) not in through]
+            options.append(leading(room, door, others))
     if not options:
-        raise ValueError("This map has no doorway: a passage one cell wide between two rooms")
-    return options
+        raise ValueError(
+            f"This map has no doorway, at most {_WIDEST_DOOR} cells wide, between rooms"
+        )
+    is_goal = np.zeros(mdp.n_states, bool)
+    is_goal[mdp.outcomes.next_state[mdp.outcomes.reward > 0]] = True
+    goals = [(room, room[(is_goal & mdp.terminal)[room]], doors) for room, doors in layout]
+    goals = [(room, targets, doors) for room, targets, doors in goals if len(targets)]
+    if to_goals is None and goals:
+        by_chance = mdp.slip > 0 and all(len(doors) > 1 for *_, doors in goals)
+        to_goals = not by_chance and find_trap(mdp, OptionTable.of(mdp, options)) is not None
+    return options + [leading(*goal) for goal in goals if to_goals]
 
 
-def rooms_and_doors(cells: Cells) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The states of each room, and of the doorways that it touches."""
+def rooms_and_doors(cells: Cells) -> list[tuple[np.ndarray, list[np.ndarray]]]:
+    """The states of each room, and of each doorway that it touches."""
     is_open, after = cells.numbers >= 0, neighbours(cells)
-    is_door = _doorways(cells, after)
-    room = ndimage.label(is_open & ~is_door[cells.numbers])[0][is_open]
-    doors = np.flatnonzero(is_door)
-    touches = np.unique(np.stack([room[after[doors]].ravel(), np.repeat(doors, 4)], 1), axis=0)
-    n_rooms = room.max()
-    members = _split(np.argsort(room, kind="stable"), room, n_rooms)
-    return list(zip(members, _split(touches[:, 1], touches[:, 0], n_rooms), strict=True))
+    is_door = is_open & (
+        _doorways(cells, after)[cells.numbers] | _gaps(is_open) | _gaps(is_open.T).T
+    )
+    room, door = (ndimage.label(mask)[0][is_open] for mask in (is_open & ~is_door, is_door))
+    at = np.flatnonzero(door)
+    touches = np.unique(np.stack([room[after[at]].ravel(), np.repeat(door[at], 4)], 1), axis=0)
+    rooms, doors = (_split(np.argsort(n, kind="stable"), n, n.max()) for n in (room, door))
+    touched = _split(touches[:, 1], touches[:, 0], room.max())
+    return [(r, [doors[d - 1] for d in own]) for r, own in zip(rooms, touched, strict=True)]
+
+
+def _gaps(is_open: np.ndarray) -> np.ndarray:
+    """The mask of short gaps in a wall that runs along a row, with wider space on both sides."""
+    run = ndimage.label(is_open, [[0, 0, 0], [1, 1, 1], [0, 0, 0]])[0]
+    size = np.bincount(run.ravel())
+    length = np.pad(size[run] * is_open, ((1, 1), (0, 0)))
+    fits = (length[:-2] > length[1:-1]) & (length[2:] > length[1:-1]) & is_open
+    is_gap = (np.bincount(run.ravel(), fits.ravel()) == size) & (size > 1) & (size <= _WIDEST_DOOR)
+    # A pillar, too, leaves a gap beside it, so the wall must go on past at least one of its ends.
+    wall = ~np.pad(is_open, ((0, 0), (2, 2)))
+    ends = (wall[:, :-4] & wall[:, 1:-3]).astype(int) + (wall[:, 3:-1] & wall[:, 4:])
+    ends[:, [1, -2]] -= (wall[:, [2, -3]]) & (ends[:, [1, -2]] > 0)
+    return (is_gap & (np.bincount(run.ravel(), ends.ravel()) > 0))[run] & is_open
 
 
 def _split(items: np.ndarray, group: np.ndarray, n_groups: int) -> list[np.ndarray]:

@@ -7,6 +7,7 @@ arguments as the interpreter would have left them. No other package knows that n
 from hrl.jit.callbacks import Callback
 from hrl.jit.compiled import Compiled, call, uncompiled
 from hrl.jit.errors import CompileError
+from hrl.jit.functions import large
 from hrl.jit.natives import (
     flattened,
     floats,
@@ -30,6 +31,7 @@ __all__ = [
     "constant",
     "flattened",
     "floats",
+    "large",
     "part",
     "replaced",
     "switch",

@@ -17,7 +17,7 @@ class Borrowed(types.Array):
     """
 
     def __init__(self, dtype: Any, ndim: int, readonly: bool) -> None:
-        name = f"{'read-only ' if readonly else ''}array({dtype}, {ndim}d)"
+        name = f"{'read-only ' if readonly else ''}array({getattr(dtype, 'dtype', dtype)}, {ndim}d)"
         super().__init__(dtype, ndim, "C", readonly=readonly, name=name)
 
 

@@ -56,7 +56,13 @@ class Compiled:
             return self.function(*self.arguments)
         self.compile()
         self._layout.store()
-        result = self._entry(self._address)
+        try:
+            result = self._entry(self._address)
+        except (IndexError, ZeroDivisionError) as error:
+            error.add_note(
+                "This was raised in compiled code. To see the line, use hrl.uncompiled()."
+            )
+            raise
         self._layout.load()
         return result
 

@@ -2,6 +2,9 @@
 
 import linecache
 import re
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent.parent
 
 
 class CompileError(TypeError):
@@ -15,11 +18,18 @@ def shorten(error: Exception) -> CompileError:
     noise = ("Failed in nopython", "No implementation of function Function(<intrinsic _enter")
     lines = [line.strip() for line in report.rpartition("raised a specific error:")[2].splitlines()]
     lines = [line.removeprefix("TypingError: ") for line in lines]
-    cause = [line for line in lines if line and not line.startswith(noise)][:1]
-    place = re.search(r'File "(.+?)", line (\d+)', report)
+    lines = [line for line in lines if line and not line.startswith(noise)]
+    cause = lines[: 1 + lines[0].endswith(":")] if lines else []
+    places = re.findall(r'File "(.+?)", line (\d+)', report)
+    # The innermost line of the user's own is the one to mend.
+    own = [
+        p
+        for p in places
+        if not Path(p[0]).resolve().is_relative_to(_PACKAGE) and p[0] != "<string>"
+    ]
     where = []
-    if place:
-        where = [place[0], "  " + linecache.getline(place[1], int(place[2])).strip()]
+    for file, line in (own or places)[:1]:
+        where = [f'File "{file}", line {line}', "  " + linecache.getline(file, int(line)).strip()]
     short = CompileError("\n  ".join(["This line cannot be compiled:", *where, *cause]))
     short.full_report = report
     return short

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import attrs
 import numpy as np
 
 _KNOWN_TO_NUMBA = sys.stdlib_module_names | {"numpy", "scipy", "numba", "llvmlite"}
@@ -67,6 +68,17 @@ def members(cls: type) -> dict[str, Any]:
     }
 
 
+def has_methods(thing: Any) -> bool:
+    """Whether this is a class whose methods compiled code may call, as in `Base.method(self)`."""
+    return isinstance(thing, type) and attrs.has(thing)
+
+
+def namespace_of(thing: Any) -> dict[str, Any]:
+    if isinstance(thing, ModuleType):
+        return vars(thing)
+    return {name: getattr(thing, name) for name in members(thing)}
+
+
 def fingerprint(thing: FunctionType | type) -> str:
     return _builtin_fingerprint(thing) if is_builtin(thing) else _fingerprint(thing)
 
@@ -98,6 +110,8 @@ def _describe(value: Any, names: list[str], seen: set[object]) -> Iterator[objec
         yield sorted(map(repr, value))
     elif isinstance(value, int | float | complex | str | bytes | np.generic | None):
         yield repr(value)
+    elif has_methods(value):
+        yield from _describe_source(value, names, seen)
     elif isinstance(value, type):
         yield value.__module__, value.__qualname__, getattr(value, "_fields", None)
         # To numba, a class that is defined again is another type, however alike the two are.
@@ -119,12 +133,12 @@ def _can_be_edited(value: FunctionType | ModuleType) -> bool:
 
 def _describe_source(value: Any, names: list[str], seen: set[object]) -> Iterator[object]:
     yield value.__name__
-    visit = (value, tuple(names)) if isinstance(value, ModuleType) else value
+    visit = value if isinstance(value, FunctionType) else (value, tuple(names))
     if visit in seen:
         return
     seen.add(visit)
-    if isinstance(value, ModuleType):
-        namespace = vars(value)
+    if not isinstance(value, FunctionType):
+        namespace = namespace_of(value)
     else:
         names, namespace = names_in(value.__code__), value.__globals__
         cells = [cell.cell_contents for cell in value.__closure__ or ()]

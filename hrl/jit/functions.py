@@ -1,16 +1,33 @@
 """Turns a plain function, and every helper that it reaches, into numba dispatchers."""
 
 import functools
+import inspect
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
 import numpy as np
 
-from hrl.jit.fingerprint import annotated, digest, fingerprint, is_builtin, is_source, names_in
+from hrl.jit.fingerprint import (
+    annotated,
+    digest,
+    fingerprint,
+    has_methods,
+    is_builtin,
+    is_source,
+    names_in,
+    namespace_of,
+)
+from hrl.jit.natives import F
 from hrl.jit.pipeline import Pipeline
 
 _dispatchers: dict[str, Any] = {}
+
+
+def large(function: F) -> F:
+    """Marks a function that is not worth copying into each of its callers."""
+    function.is_large = True  # type: ignore[attr-defined]
+    return function
 
 
 def dispatcher(function: FunctionType) -> Any:
@@ -28,7 +45,7 @@ def dispatcher(function: FunctionType) -> Any:
     _dispatchers[key] = numba.njit(
         twin,
         pipeline_class=Pipeline,
-        forceinline=True,
+        forceinline=not hasattr(function, "is_large"),
         no_cpython_wrapper=True,
         no_cfunc_wrapper=True,
         boundscheck=None if trusted else True,
@@ -50,13 +67,13 @@ def _translate(value: Any, names: list[str], modules: dict) -> Any:
         return value.copy()
     if isinstance(value, type) and issubclass(value, tuple) and hasattr(value, "_fields"):
         return _constructor(value)
-    if not is_source(value):
+    if not is_source(value) and not has_methods(value):
         return value
     if isinstance(value, FunctionType):
         return dispatcher(value)
     if value not in modules:
         modules[value] = ModuleType(value.__name__)
-        vars(modules[value]).update(_translate_all(vars(value), names, modules))
+        vars(modules[value]).update(_translate_all(namespace_of(value), names, modules))
     return modules[value]
 
 
@@ -79,3 +96,15 @@ def _constructor(cls: Any) -> Any:
         no_cpython_wrapper=True,
         no_cfunc_wrapper=True,
     )
+
+
+@functools.cache
+def with_keywords(function: FunctionType, keywords: tuple[tuple[str, Any], ...]) -> FunctionType:
+    """`functools.partial`, as a function that can be compiled."""
+    given = dict(keywords)
+    parameters = inspect.signature(function).parameters.values()
+    free = ", ".join(p.name for p in parameters if p.name not in given and p.default is p.empty)
+    namespace = {"__name__": "partial", "_function": function, **given}
+    bound = ", ".join(f"{name}={name}" for name in given)
+    exec(f"def partial({free}): return _function({free}, {bound})", namespace)
+    return namespace["partial"]  # type: ignore[return-value]

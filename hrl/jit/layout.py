@@ -1,5 +1,6 @@
 """How a graph of Python objects crosses into compiled code: as one block of 8-byte words."""
 
+import functools
 import struct
 from collections.abc import Iterator
 from types import FunctionType, MethodType
@@ -12,8 +13,10 @@ from numba.core import types
 
 from hrl.jit.arrays import Borrowed, BorrowedVector
 from hrl.jit.fingerprint import annotated, is_builtin
+from hrl.jit.functions import with_keywords
 from hrl.jit.natives import flattened
 from hrl.jit.objects import FunctionField, Method, is_frozen, is_value, object_type
+from hrl.jit.state import fields_of
 
 _CODES = {types.boolean: "?7x", types.int64: "q", types.float64: "d"}
 
@@ -57,7 +60,7 @@ class Layout:
         """The node of a value, or None if only Python can use it."""
         if isinstance(value, bool | int | float | np.bool_ | np.integer | np.floating):
             return self._word(Node(_number_type(value, annotation)), value)
-        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.ndim:
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biufV" and value.ndim:
             cls = BorrowedVector if value.ndim == 1 else Borrowed
             kind = cls(numba.from_dtype(value.dtype), value.ndim, not value.flags.writeable)
             return self._word(Node(kind), value)
@@ -68,6 +71,8 @@ class Layout:
         if isinstance(value, FunctionType):
             self.has_user_code |= not is_builtin(value)
             return Node(FunctionField(value))
+        if isinstance(value, functools.partial) and not value.args:
+            return self._visit(with_keywords(value.func, tuple(value.keywords.items())))
         if isinstance(value, MethodType) and (owner := self._visit(value.__self__)):
             return Node(Method(owner.kind, value.__func__), [owner])  # type: ignore[arg-type]
         if hasattr(value, "py_func"):
@@ -94,12 +99,11 @@ class Layout:
         if id(value) not in self.objects:
             cls, children = type(value), {}
             self.has_user_code |= not is_builtin(cls)
-            for field in attrs.fields(cls):
-                if field.metadata.get("compiles", True) and hasattr(value, field.name):
-                    child = self._visit(getattr(value, field.name), field.type)
-                    if child is not None:
-                        children[field.name] = child
-                        self._watch(value, field.name, child)
+            declared = attrs.fields_dict(cls)
+            for name, field in fields_of(value).items():
+                if child := self._visit(field, declared[name].type if name in declared else None):
+                    children[name] = child
+                    self._watch(value, name, child)
             kind = object_type(cls, {name: child.kind for name, child in children.items()})
             self.objects[id(value)] = Node(kind, list(children.values()), len(self.objects))
         self.links.append(self.objects[id(value)].word)

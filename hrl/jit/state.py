@@ -22,10 +22,15 @@ def constant(values: ArrayLike, dtype: DTypeLike | None = None) -> np.ndarray:
     return array
 
 
-def _fields(value: Any) -> dict[str, Any]:
-    if not attrs.has(type(value)) or not getattr(value, "compiles", True):
+def fields_of(value: Any) -> dict[str, Any]:
+    """What compiled code may use of an attrs object: its fields, and any other attributes."""
+    cls = type(value)
+    if not attrs.has(cls) or not getattr(value, "compiles", True):
         return {}
-    names = [f.name for f in attrs.fields(type(value)) if f.metadata.get("compiles", True)]
+    declared = attrs.fields_dict(cls)
+    names = [name for name, field in declared.items() if field.metadata.get("compiles", True)]
+    others = getattr(value, "__dict__", {})
+    names += [n for n in others if n not in declared and not hasattr(getattr(cls, n, 0), "__get__")]
     return {name: getattr(value, name) for name in names if hasattr(value, name)}
 
 
@@ -42,7 +47,7 @@ def clone(value: Any, copies: dict[int, Any] | None = None) -> Any:
         twin = getattr(type(value), "_make", tuple)(clone(item, copies) for item in value)
     elif isinstance(value, MethodType):
         twin = MethodType(value.__func__, clone(value.__self__, copies))
-    elif fields := _fields(value):
+    elif fields := fields_of(value):
         twin = copy.copy(value)
         for name, field in fields.items():
             object.__setattr__(twin, name, clone(field, copies))
@@ -65,10 +70,12 @@ class Snapshot:
             seen.add(id(value))
             if isinstance(value, np.ndarray) and value.flags.writeable:
                 self._arrays.append((value, value.copy()))
-            fields = _fields(value)
+            fields = fields_of(value)
             pending += value if isinstance(value, tuple) else fields.values()
             if not is_frozen(type(value)):
-                self._fields += [(value, *item) for item in fields.items() if not _fields(item[1])]
+                self._fields += [
+                    (value, *item) for item in fields.items() if not fields_of(item[1])
+                ]
 
     def restore(self) -> None:
         assign = object.__setattr__

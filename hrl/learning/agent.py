@@ -141,7 +141,7 @@ class Explorer(Agent):
 
 def view_field() -> Any:
     converter = attrs.converters.optional(View.of)
-    return attrs.field(default=None, converter=converter, metadata=checks.FUNCTION)
+    return attrs.field(default=None, converter=converter, metadata=checks.PYTHON_ONLY)
 
 
 @attrs.define(kw_only=True)

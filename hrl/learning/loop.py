@@ -84,18 +84,29 @@ class Loop:
         run.world_rng.seed(words, 0)
         run.option_rng.seed(words, 1)
         run.running = False
+        run.world.restart()
         run.state = run.world.reset(run.world_rng)
 
     def advance(self, words: np.ndarray, log: Log) -> None:
-        """Take steps until `until`, the last episode, a full log or a full agent."""
+        """Take steps until `until`, the last episode, a full log or a full table."""
         if self.clock.steps == 0:
             self.begin(words)
-        while self.clock.steps < self.until and not self.agent.is_full():
+        while self.clock.steps < self.until and not self.is_full():
             self.step(log)
             if self.row_began == self.clock.steps and (
                 self.clock.episodes == self.episodes or log.size == len(log.numbers)
             ):
                 break
+
+    def is_full(self) -> bool:
+        return self.agent.is_full() or self.execution.world.is_full()
+
+    def make_room(self) -> None:
+        """In Python, between calls of `advance`."""
+        while self.agent.is_full():
+            self.agent.grow()
+        if self.execution.world.is_full():
+            self.execution.world.grow(self.agent.tables().values())
 
     def step(self, log: Log) -> tuple[State, float]:
         """Take one primitive step, and return where it led and what it paid."""

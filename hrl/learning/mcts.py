@@ -65,10 +65,10 @@ class MCTS(Agent):
     exploration: float = attrs.field(
         default=0.5**0.5, converter=checks.setting(checks.number, "exploration", 0)
     )
-    rollout: Any = attrs.field(default="options", metadata=checks.FUNCTION)
+    rollout: Any = attrs.field(default="options", metadata=checks.PYTHON_ONLY)
     rollout_depth: int | None = _optional(checks.whole, "rollout_depth", 0)
-    constraint: Any = attrs.field(default=None, metadata=checks.FUNCTION)
-    leaf: Any = attrs.field(default=None, metadata=checks.FUNCTION)
+    constraint: Any = attrs.field(default=None, metadata=checks.PYTHON_ONLY)
+    leaf: Any = attrs.field(default=None, metadata=checks.PYTHON_ONLY)
     view: View | None = view_field()
     planner: "_Planner" = prepared()
     _ready: Any = attrs.field(
@@ -162,7 +162,7 @@ class _Planner:
         search, pause = self.search, self.search.steps + _SLICE
         while search.steps < pause:
             search.run_simulation()
-            if search.tree.visits[0] >= self.simulations or search.steps >= self.steps:
+            if search.tree.nodes[0].visits >= self.simulations or search.steps >= self.steps:
                 return True
         return self.seconds > 0 and self.clock.call(0) >= self.deadline
 

@@ -39,7 +39,7 @@ class ModularAgent(Explorer):
 
     modules: list[Module] | None = attrs.field(default=None, metadata=checks.PYTHON_ONLY)
     arbiter: Any = attrs.field(
-        default="greatest_mass", converter=checked_arbiter, metadata=checks.FUNCTION
+        default="greatest_mass", converter=checked_arbiter, metadata=checks.PYTHON_ONLY
     )
     learning: str = attrs.field(
         default="sarsa", converter=checks.setting(checks.one_of, "learning", ["sarsa", "q"])
@@ -176,6 +176,7 @@ class _Council:
         rows = np.zeros(n * width), np.zeros(n * width), np.zeros(width, np.int32), np.zeros(width)
         return cls(switch, judge, weight, np.zeros(n), *rows)
 
+    @jit.large
     def convene(self, state: State, exploring: bool) -> None:
         n = len(self.weight)
         for i in range(n):

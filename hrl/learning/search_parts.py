@@ -80,7 +80,7 @@ def constraint(given: Any, task: Task) -> Any:
 
 @attrs.frozen(eq=False)
 class _ByRow:
-    """The best of a row of values, among the options that can start if there is a column for each."""
+    """A row's one value or, if it has one for each option, the best that can start."""
 
     indexer: Indexer
     options: Any

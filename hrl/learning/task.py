@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hrl import jit
-from hrl.core import checks, unrolled
+from hrl.core import unrolled
 from hrl.core.execution import Execution
 from hrl.core.mdp import MDP
 from hrl.core.option import Option, names_of, primitives
@@ -46,6 +46,7 @@ class Task:
     can_rewind = True
     usual_metric = "reward"
     patience = 10**9
+    most_workers = 2**31
 
     def __init__(self, world: Any, options: list[Option] | None) -> None:
         self.world, self.option_list = world, primitives(world) if options is None else options
@@ -80,6 +81,17 @@ class Task:
 
     def indexer(self, view: View | None) -> Indexer:
         raise NotImplementedError
+
+    def entries(self, table: Table) -> tuple[np.ndarray, ...]:
+        """What to keep of a table at the end of a seed."""
+        return table.entries()
+
+    def layout(self, table: Table) -> dict[str, Any]:
+        return table.layout()
+
+    def for_evaluation(self) -> "Task":
+        """The same task, where stepping cannot disturb a run."""
+        return self
 
     def beside(self, options: list[Option] | None) -> "Task":
         """The same world with other options."""
@@ -133,12 +145,7 @@ class ListedTask(Task):
 
     @functools.cached_property
     def _trap(self) -> int | None:
-        """A node that a run can come to, and from which no episode ends."""
-        mdp, options = self.world, self.options
-        steps = unrolled.unroll(mdp, options, merged=True)
-        met = unrolled.reachable(steps.moves, unrolled.start_nodes(mdp, options) > 0)
-        unrolled.check_decisions(mdp, options, met)
-        return checks.first_true(met & ~unrolled.reachable(steps.moves.T, steps.ends))
+        return unrolled.find_trap(self.world, self.options)
 
     def check(self, must_end: bool) -> None:
         if self._trap is not None and must_end:

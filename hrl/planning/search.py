@@ -8,7 +8,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core.execution import Execution, NothingCanStart
-from hrl.core.random import Random, argmax
+from hrl.core.random import Random, argmax, top_two
 from hrl.core.world import State
 from hrl.planning.rollouts import Rollouts
 from hrl.planning.tree import NONE, Tree, key_of
@@ -48,7 +48,7 @@ class Search:
     def of(
         cls, tree: Tree, run: Execution, rollouts: Rollouts, n_options: int, **settings: Any
     ) -> "Search":
-        longest = min(settings["depth"], len(tree.parent)) + 1
+        longest = min(settings["depth"], len(tree.nodes)) + 1
         return cls(
             *(tree, run, rollouts, run.option_rng),
             **settings,
@@ -73,35 +73,31 @@ class Search:
         self.steps += self.elapsed
         self.back_up(node, self.simulate() if goes_on else 0.0)
 
-    def select(self, node: int) -> int:
-        """The edge with the largest Q + 2c (range of returns here) √(ln N / n); untried ones first."""
-        tree = self.tree
-        first, width = tree.first_edge[node], tree.width[node]
-        spread = tree.high[node] - tree.low[node]
-        spread = spread if spread > 0 else 1.0
-        scale = max(
-            2 * self.exploration * spread * math.sqrt(math.log(max(tree.visits[node], 2))), 1e-300
-        )
-        for i in range(width):
-            self.scores[i] = tree.q[first + i] + scale * tree.novelty[first + i]
-        return first + argmax(jit.part(self.scores, 0, width), self.rng)
+    def select(self, at: int) -> int:
+        """The edge with the largest Q + 2c (range of returns) √(ln N / n); untried ones first."""
+        node = self.tree.nodes[at]
+        spread = node.high - node.low if node.high > node.low else 1.0
+        scale = 2 * self.exploration * spread * math.sqrt(math.log(max(node.visits, 2))) + 1e-300
+        for i in range(node.width):
+            edge = self.tree.edges[node.first_edge + i]
+            self.scores[i] = edge.q + scale * edge.novelty
+        return node.first_edge + argmax(jit.part(self.scores, 0, node.width), self.rng)
 
-    def expand(self, node: int) -> bool:
+    def expand(self, at: int) -> bool:
         """Give a node its edges on its second visit, and return whether it has them."""
-        tree = self.tree
-        if node == NONE or (node > 0 and tree.visits[node] == 0):
+        if at == NONE or (at > 0 and self.tree.nodes[at].visits == 0):
             return False
-        if tree.width[node] > 0:
+        if self.tree.nodes[at].width > 0:
             return True
         options = self.run.options.startable(self.run.state, self.scratch)
         if len(options) == 0:
             raise NothingCanStart(self.run.state)
-        return tree.add_edges(node, options)
+        return self.tree.add_edges(self.tree.nodes[at], options)
 
     def descend(self, node: int, edge: int) -> int:
         """Execute an edge's option, and return the node of its outcome."""
         run, i = self.run, self.length
-        run.begin(self.tree.option[edge])
+        run.begin(int(self.tree.edges[edge].option))
         while run.running and self.elapsed + run.steps < self.depth:
             run.step()
         self.nodes[i], self.edges[i] = node, edge
@@ -121,41 +117,33 @@ class Search:
         Under the Bellman backup an edge holds the sum over its children of visits × (R + γᵏ V), so
         what passes up is the change in visits × V.
         """
-        tree, change = self.tree, value
+        change = value
         if leaf != NONE:
-            self.visit(leaf, value)
-            tree.value[leaf] += (value - tree.value[leaf]) / tree.visits[leaf]
+            _visit(self.tree.nodes[leaf], value)
         for i in range(self.length - 1, -1, -1):
-            node, edge = self.nodes[i], self.edges[i]
-            value = self.rewards[i] + self.discounts[i] * value
-            tree.total[edge] += self.rewards[i] + self.discounts[i] * change
-            tree.tries[edge] += 1
-            tree.q[edge] = tree.total[edge] / tree.tries[edge]
-            tree.novelty[edge] = 1 / math.sqrt(tree.tries[edge])
-            self.visit(node, value)
-            old, visits = tree.value[node], tree.visits[node]
-            tree.value[node] = (
-                self.best_q(node) if self.is_bellman else old + (value - old) / visits
-            )
-            change = old + visits * (tree.value[node] - old) if self.is_bellman else value
+            node, edge = self.tree.nodes[self.nodes[i]], self.tree.edges[self.edges[i]]
+            edge.visits += 1
+            edge.total += self.rewards[i] + self.discounts[i] * change
+            edge.q, edge.novelty = edge.total / edge.visits, 1 / math.sqrt(edge.visits)
+            change = value = self.rewards[i] + self.discounts[i] * value
+            old = node.value
+            _visit(node, value)
+            if self.is_bellman:
+                node.value = top_two(self.tried_values(node))[0]
+                change = old + node.visits * (node.value - old)
 
-    def visit(self, node: int, value: float) -> None:
-        tree = self.tree
-        tree.visits[node] += 1
-        tree.low[node], tree.high[node] = min(tree.low[node], value), max(tree.high[node], value)
-
-    def tried_q(self, edge: int) -> float:
-        return self.tree.q[edge] if self.tree.tries[edge] else -math.inf
-
-    def best_q(self, node: int) -> float:
-        best, first = -math.inf, self.tree.first_edge[node]
-        for edge in range(first, first + self.tree.width[node]):
-            best = max(best, self.tried_q(edge))
-        return best
+    def tried_values(self, node: Any) -> np.ndarray:
+        for i in range(node.width):
+            edge = self.tree.edges[node.first_edge + i]
+            self.scores[i] = edge.q if edge.visits else -math.inf
+        return jit.part(self.scores, 0, node.width)
 
     def choice(self) -> int:
         """The root's option with the highest Q."""
-        width = self.tree.width[0]
-        for edge in range(width):
-            self.scores[edge] = self.tried_q(edge)
-        return self.tree.option[argmax(jit.part(self.scores, 0, width), self.rng)]
+        return self.tree.edges[argmax(self.tried_values(self.tree.nodes[0]), self.rng)].option
+
+
+def _visit(node: Any, value: float) -> None:
+    node.visits += 1
+    node.value += (value - node.value) / node.visits
+    node.low, node.high = min(node.low, value), max(node.high, value)

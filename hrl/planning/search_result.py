@@ -9,9 +9,6 @@ import pandas as pd
 
 from hrl.planning.search import Search
 
-_BY_NODE = ("parent", "key", "span", "visits", "value", "first_edge", "width")
-_BY_EDGE = ("option", "tries", "q")
-
 
 class SearchResult:
     """The root's estimates, and the whole tree as tables.
@@ -28,14 +25,15 @@ class SearchResult:
         self, search: Search, choice: int, names: list[str], labels: Sequence[Any] | None
     ) -> None:
         tree = search.tree
-        self._nodes = {name: getattr(tree, name)[: tree.n_nodes].copy() for name in _BY_NODE}
-        self._edges = {name: getattr(tree, name)[: tree.n_edges].copy() for name in _BY_EDGE}
+        self._nodes = _copy(tree.nodes, tree.n_nodes)
+        self._edges = _copy(tree.edges, tree.n_edges)
         self.option_names, self._labels = names, labels
-        option, tries, q = (column[: tree.width[0]] for column in self._edges.values())
+        root = self._edges[: self._nodes["width"][0]]
+        option, tries, q = root["option"], root["visits"], root["q"]
         self.q, self.visits = np.full(len(names), -np.inf), np.zeros(len(names), np.int64)
         self.q[option], self.visits[option] = np.where(tries > 0, q, -np.inf), tries
         self.choice, self.value = int(choice), float(self.q[choice])
-        self.simulations, self.steps = int(tree.visits[0]), search.steps
+        self.simulations, self.steps = int(tries.sum()), search.steps
 
     def __repr__(self) -> str:
         name = self.option_names[self.choice]
@@ -60,5 +58,10 @@ class SearchResult:
         expanded = expanded[np.argsort(n["first_edge"][expanded])]
         columns = {"node": np.repeat(expanded, n["width"][expanded]), "option": e["option"]}
         return pd.DataFrame(
-            {**columns, "visits": e["tries"], "q": np.where(e["tries"] > 0, e["q"], np.nan)}
+            {**columns, "visits": e["visits"], "q": np.where(e["visits"] > 0, e["q"], np.nan)}
         )
+
+
+def _copy(records: Any, count: int) -> np.ndarray:
+    """As bytes, since NumPy copies records field by field."""
+    return np.frombuffer(np.asarray(records)[:count].tobytes(), records.dtype)

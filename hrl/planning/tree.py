@@ -30,84 +30,90 @@ def key_of(state: Any) -> int:
     return key
 
 
+# Records keep a node in one cache line, and its edges side by side.
+NODE = np.dtype(
+    [
+        ("key", "i8"),  # Of its state.
+        ("parent", "i4"),  # The edge that leads to it.
+        ("span", "i4"),  # That option's steps, negated if the episode ended.
+        ("first_edge", "i4"),
+        ("width", "i4"),  # How many edges; none until it is expanded.
+        ("slot", "i8"),  # Its place in the hash table, or NONE.
+        ("visits", "i8"),
+        ("value", "f8"),  # The estimate of V.
+        ("low", "f8"),  # The least return seen from it,
+        ("high", "f8"),  # and the greatest.
+    ],
+    align=True,
+)
+EDGE = np.dtype(
+    [
+        ("option", "i4"),
+        ("first_child", "i4"),
+        ("visits", "i8"),
+        ("total", "f8"),  # Q × visits.
+        ("q", "f8"),
+        ("novelty", "f8"),  # 1 / √visits.
+    ],
+    align=True,
+)
+
+
 @attrs.define(eq=False)
 class Tree:
-    """Node 0 is the root.
+    """Node 0 is the root. `slots` is a hash table of all the children but each edge's first."""
 
-    Attributes:
-        parent, key, span: a node's edge, its state's key, and that option's steps (negated if the
-            episode ended).
-        visits, value: a node's simulations, and its estimate of V.
-        low, high: the least and the greatest return seen from a node.
-        first_edge, width: a node's edges; none until it is expanded.
-        option, tries, total: an edge's option, its simulations, and Q times that.
-        q, novelty: Q, and 1/√tries.
-        slots, slot: a hash table of the nodes by parent, key and span, and each node's place in it.
-    """
-
-    parent: np.ndarray
-    key: np.ndarray
-    span: np.ndarray
-    visits: np.ndarray
-    first_edge: np.ndarray
-    width: np.ndarray
-    slot: np.ndarray
-    value: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    option: np.ndarray
-    tries: np.ndarray
-    total: np.ndarray
-    q: np.ndarray
-    novelty: np.ndarray
+    nodes: Any
+    edges: Any
     slots: np.ndarray
     n_nodes: int = 0
     n_edges: int = 0
 
     @classmethod
     def with_room(cls, nodes: int, edges: int) -> "Tree":
-        by_node = [np.zeros(nodes, np.int64) for _ in range(7)] + [
-            np.zeros(nodes) for _ in range(3)
-        ]
-        by_edge = [np.zeros(edges, np.int32), np.zeros(edges, np.int64)]
-        by_edge += [np.zeros(edges) for _ in range(3)]
-        return cls(*by_node, *by_edge, np.zeros(2 << nodes.bit_length(), np.int32))  # type: ignore[arg-type]
+        records = np.zeros(nodes, NODE).view(np.recarray), np.zeros(edges, EDGE).view(np.recarray)
+        return cls(*records, np.zeros(2 << nodes.bit_length(), np.int32))
 
     def reset(self, key: int) -> None:
         for node in range(self.n_nodes):
-            self.slots[self.slot[node]] = 0
+            if self.nodes[node].slot != NONE:
+                self.slots[self.nodes[node].slot] = 0
         self.n_nodes = self.n_edges = 0
-        self.add_node(NONE, key, 0, 0)
+        self.add_node(NONE, key, 0, NONE)
 
     def add_node(self, edge: int, key: int, span: int, slot: int) -> int:
-        node, self.n_nodes = self.n_nodes, self.n_nodes + 1
-        self.parent[node], self.key[node], self.span[node], self.slot[node] = edge, key, span, slot
-        self.visits[node], self.width[node], self.value[node] = 0, 0, 0.0
-        self.low[node], self.high[node] = np.inf, -np.inf
-        return node
+        node = self.nodes[self.n_nodes]
+        node.parent, node.key, node.span, node.slot = edge, key, span, slot
+        node.visits, node.width, node.value, node.low, node.high = 0, 0, 0.0, np.inf, -np.inf
+        self.n_nodes += 1
+        return self.n_nodes - 1
 
     def child(self, edge: int, key: int, span: int) -> int:
         """The node for this outcome, made if it is new; NONE if there is no room for it."""
-        mask, edge = len(self.slots) - 1, int(edge)
-        slot = (jit.wrapping_multiply(_mixed(key) ^ (edge << 20) ^ span, _GOLDEN) >> 36) & mask
-        while self.slots[slot]:
-            node = int(self.slots[slot])
-            if self.parent[node] == edge and self.key[node] == key and self.span[node] == span:
-                return node
-            slot = (slot + 1) & mask
-        if self.n_nodes == len(self.parent):
+        found, slot, mask = int(self.edges[edge].first_child), NONE, len(self.slots) - 1
+        while found:
+            node = self.nodes[found]
+            if node.key == key and node.span == span and node.parent == edge:
+                return found
+            hashed = _mixed(_mixed(key) ^ (int(edge) << 20) ^ span) >> 36
+            slot = (hashed if slot == NONE else slot + 1) & mask
+            found = int(self.slots[slot])
+        if self.n_nodes == len(self.nodes):
             return NONE
-        self.slots[slot] = self.n_nodes
+        if slot == NONE:
+            self.edges[edge].first_child = self.n_nodes
+        else:
+            self.slots[slot] = self.n_nodes
         return self.add_node(edge, key, span, slot)
 
-    def add_edges(self, node: int, options: np.ndarray) -> bool:
+    def add_edges(self, node: Any, options: np.ndarray) -> bool:
         """False if there is no room for them."""
-        first = self.n_edges
-        if first + len(options) > len(self.option):
+        if self.n_edges + len(options) > len(self.edges):
             return False
-        self.first_edge[node], self.width[node] = first, len(options)
-        self.n_edges += len(options)
-        for i in range(len(options)):
-            self.option[first + i], self.tries[first + i] = options[i], 0
-            self.total[first + i], self.q[first + i], self.novelty[first + i] = 0.0, 0.0, np.inf
+        node.first_edge, node.width = self.n_edges, len(options)
+        for option in options:
+            edge = self.edges[self.n_edges]
+            edge.option, edge.first_child, edge.visits = option, 0, 0
+            edge.total, edge.q, edge.novelty = 0.0, 0.0, np.inf
+            self.n_edges += 1
         return True

@@ -49,7 +49,9 @@ class SampledEvaluator:
         self.columns = dict.fromkeys(names, np.float64)
 
     def bound_to(self, agent: Agent) -> Evaluate:
-        loop = Loop.of(self.task, Greedy.of(agent), self.episodes, self.limit, False)
+        loop = Loop.of(
+            self.task.for_evaluation(), Greedy.of(agent), self.episodes, self.limit, False
+        )
         words, log = seed_words(0, 2), Log(np.zeros(self.episodes * loop.row_width))
         advance = jit.Compiled(Loop.advance, loop, words, log)
 

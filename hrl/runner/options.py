@@ -26,8 +26,10 @@ def learn_options(
     Each option must have the view of one of the modules, which are by default the world's. They
     learn by Q-learning from their own rewards, under greatest mass. I and β are kept, and the
     options' own policies play no part. Where a module has learned nothing, π is uniform.
+    `options` may be a function that makes them from the world.
     """
-    modules, options = modules or world.modules(), option_list(options)
+    modules = modules or world.modules()
+    options = option_list(options(world) if callable(options) else options)
     by_view = {id(module.view): module for module in modules}
     for option in options:
         if option.view is None or id(option.view) not in by_view:

@@ -35,6 +35,8 @@ def play(
     task.check(must_end=False)
     agent.prepare(task)
     if results is not None:
+        if not task.can_rewind:
+            raise TypeError("Tables from a live environment cannot be put back: use evaluate_every")
         if len(results.jobs) != 1:
             raise ValueError(f"Pick one of {results.names}, with results.select(agent=...)")
         for name, table in agent.tables().items():
@@ -49,8 +51,7 @@ def play(
     loop.begin(words)
     step, episode = jit.Compiled(Loop.step, loop, log), Episode([run.state], [], [], [], False)
     while not loop.clock.episodes:
-        while player.is_full():
-            player.grow()
+        loop.make_room()
         outcome = step()
         episode.states.append(outcome[0])
         episode.options.append(task.option_names[run.option])

@@ -46,8 +46,8 @@ class Setup:
     ) -> Iterator[Job]:
         """Run the seeds, and yield those that are done after about every so many `seconds`."""
         crew = [
-            Worker(self.loop, self.budget, self.patience, self.evaluator)
-            for _ in range(min(workers, len(seeds)))
+            Worker(self.task, self.loop, self.budget, self.patience, self.evaluator)
+            for _ in range(min(workers, len(seeds), self.task.most_workers))
         ]
         crew[0].compile(seeds[0])
         with tqdm(
@@ -112,6 +112,8 @@ class Setup:
             "curves": list(columns["curves"]),
             "evaluations": list(columns["evaluations"]) if self.evaluator else [],
             "options": self.task.option_names,
-            "tables": [{"name": n, **t.layout()} for n, t in self.loop.agent.tables().items()],
+            "tables": [
+                {"name": n, **self.task.layout(t)} for n, t in self.loop.agent.tables().items()
+            ],
             **(self.evaluator.facts if self.evaluator else {}),
         }

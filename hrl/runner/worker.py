@@ -10,6 +10,7 @@ import numpy as np
 from hrl import jit
 from hrl.core.random import seed_words
 from hrl.learning.loop import NEVER, Log, Loop
+from hrl.learning.task import Task
 from hrl.runner.budget import Budget
 
 _SLICE_SECONDS = 0.05
@@ -34,9 +35,11 @@ class Worker:
     Compiled code cannot be interrupted, so it runs in slices of about a twentieth of a second.
     """
 
-    def __init__(self, loop: Loop, budget: Budget, patience: int, evaluator: Any) -> None:
+    def __init__(
+        self, task: Task, loop: Loop, budget: Budget, patience: int, evaluator: Any
+    ) -> None:
         self.loop: Loop = jit.clone(loop)
-        self.budget, self.patience = budget, patience
+        self.task, self.budget, self.patience = task, budget, patience
         self.words = seed_words(0, 2)
         self.log = Log(np.empty(_LOG_ROWS * self.loop.row_width))
         self.advance = jit.Compiled(Loop.advance, self.loop, self.words, self.log)
@@ -55,15 +58,11 @@ class Worker:
                 min(self.budget.steps or NEVER, _REHEARSAL_STEPS),
             )
             while not self._finished(most) and time.perf_counter() < deadline:
-                self._make_room()
+                self.loop.make_room()
                 self.loop.until += 1
                 self.loop.advance(self.words, self.log)
             self.log.size = 0
         self.advance.compile()
-
-    def _make_room(self) -> None:
-        while self.loop.agent.is_full():
-            self.loop.agent.grow()
 
     def _finished(self, steps: int) -> bool:
         return self.loop.clock.steps >= steps or self.loop.clock.episodes >= self.loop.episodes
@@ -88,7 +87,7 @@ class Worker:
             written = log.size
             loop.close_row(log, True)
             rows.append(self._take_rows(written))
-        return SeedLog(rows, unfinished, evaluations, [t.entries() for t in self.tables])
+        return SeedLog(rows, unfinished, evaluations, list(map(self.task.entries, self.tables)))
 
     def _evaluation(self, seed: int) -> tuple[float, ...]:
         """The agent's stream is borrowed, reseeded for this checkpoint alone, and put back."""
@@ -100,7 +99,7 @@ class Worker:
 
     def _advance_to(self, step: int) -> None:
         loop, began, before = self.loop, time.perf_counter(), self.loop.clock.steps
-        self._make_room()
+        self.loop.make_room()
         loop.until = min(step, before + self.slice)
         self.advance()
         rate = (loop.clock.steps - before) / max(time.perf_counter() - began, 1e-6)

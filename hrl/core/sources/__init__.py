@@ -4,5 +4,14 @@ from hrl.core.sources.edges import reward_matrix
 from hrl.core.sources.functions import MAX_STATES, function
 from hrl.core.sources.gym import gymnasium_table
 from hrl.core.sources.matrices import arrays
+from hrl.core.sources.networks import as_network, network
 
-__all__ = ["MAX_STATES", "arrays", "function", "gymnasium_table", "reward_matrix"]
+__all__ = [
+    "MAX_STATES",
+    "arrays",
+    "as_network",
+    "function",
+    "gymnasium_table",
+    "network",
+    "reward_matrix",
+]

@@ -36,10 +36,23 @@ def plain_edges(
     )
 
 
+def edges_with_actions(
+    labels: Labels, actions: Labels, source: np.ndarray, action: np.ndarray, **by_edge: np.ndarray
+) -> Listing:
+    """Edges with one source and action are its outcomes. `by_edge` are `Listing`'s such arrays."""
+    key = source.astype(np.int64) * len(actions) + action
+    (rows, count), order = np.unique(key, return_counts=True), np.argsort(key, kind="stable")
+    state, action = np.divmod(rows, max(len(actions), 1))
+    outcomes: Any = {name: values[order] for name, values in by_edge.items()}
+    return Listing(
+        labels=labels, actions=actions, state=state, action=action, count=count, **outcomes
+    )
+
+
 def with_goals(listing: Listing, goal: Any, at_goal: str, start: Any) -> Listing:
     is_goal = mask_of(listing.labels, goal, "goal")
     if one_of("at_goal", at_goal, ["terminate", "continue"]) == "terminate":
-        listing.terminal = is_goal
+        listing.terminal = is_goal if listing.terminal is None else is_goal | listing.terminal
     else:
         listing.ending = np.repeat(np.where(is_goal[listing.state], CUT, GOES_ON), listing.count)
     if start is not None:

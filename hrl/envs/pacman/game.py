@@ -62,7 +62,7 @@ class PacMan(Simulator):
 
     maze: Maze = attrs.field(default="small", converter=Maze.of)
     chase: float = attrs.field(default=0.8, converter=checks.setting(checks.number, "chase", 0, 1))
-    speed: float = attrs.field(default=0.75, converter=checks.setting(checks.number, "speed", 0, 1))
+    speed: float = attrs.field(default=0.6, converter=checks.setting(checks.number, "speed", 0, 1))
     edible_steps: int = attrs.field(
         default=30, converter=checks.setting(checks.whole, "edible_steps")
     )
@@ -107,6 +107,7 @@ class PacMan(Simulator):
     def reset(self, rng: Random) -> Position:
         return self.opening
 
+    @jit.large
     def step(self, state: Position, action: int, rng: Random) -> tuple[Position, Points, bool]:
         maze, cell = self.maze, int(self.maze.after[state.cell, action])
         ghosts, behind, edible, dots = state.ghosts, state.behind, state.edible, state.dots

@@ -59,6 +59,7 @@ class Maze:
 
     Attributes:
         after: (cells, 4), where each move leads; into a wall it stays.
+        fork: (cells, 4), the first junction, or dead end, that each move's corridor comes to.
         distance: (cells, cells), in moves.
         nearest: (cells, dots), the cells of the small dots by their distance from each cell.
     """
@@ -69,6 +70,7 @@ class Maze:
     big_dots: np.ndarray
     is_big: np.ndarray
     after: np.ndarray
+    fork: np.ndarray
     distance: np.ndarray
     nearest: np.ndarray
 
@@ -103,7 +105,14 @@ class Maze:
             raise grid.error(cells[needed[i]], "is walled off from Pac-Man")
         distance = np.minimum(distance, MOST_CELLS).astype(np.int16)
         nearest = small.astype(np.int16)[np.argsort(distance[:, small], axis=1, kind="stable")]
-        arrays = big, np.isin(np.arange(len(cells)), big), after.astype(np.int64), distance, nearest
+        arrays = (
+            big,
+            np.isin(np.arange(len(cells)), big),
+            after.astype(np.int64),
+            _forks(after),
+            distance,
+            nearest,
+        )
         return cls(cells, int(start[0]), tuple(homes.tolist()), *map(jit.constant, arrays))
 
     def __repr__(self) -> str:
@@ -115,3 +124,14 @@ class Maze:
             if self.distance[target, self.after[cell, move]] < self.distance[target, cell]:
                 return move
         return 3
+
+
+def _forks(after: np.ndarray) -> np.ndarray:
+    """Follow every corridor at once. Each cell inside one has two neighbours: go to the other."""
+    cells = np.arange(len(after))[:, None]
+    is_move = after != cells
+    in_corridor, both_ways = is_move.sum(axis=1) == 2, (after * is_move).sum(axis=1)
+    before, at = np.broadcast_to(cells, after.shape), after.astype(np.int64)
+    while (going := in_corridor[at] & (at != cells)).any():
+        before, at = at, np.where(going, both_ways[at] - before, at)
+    return at

@@ -16,7 +16,8 @@ class Senses(NamedTuple):
     Attributes:
         to_dot, to_big_dot, to_ghost: directions to the nearest dot, big dot and edible ghost.
         threat: the distance of the nearest dangerous ghost, at most `FAR`.
-        room: for each move, 0 if it hits a wall, and else the `threat` after it, at least 1.
+        room: for each move, 0 if it hits a wall, and else 1 to `FAR`: Pac-Man's lead over the
+            dangerous ghosts, the lesser of that in the next cell and at the next junction.
         ate: the sum of DOT, BIG_DOT and GHOST for what the last step ate.
     """
 
@@ -35,17 +36,21 @@ def has_dot(dots: tuple[int, ...], cell: int) -> bool:
 
 def _threat(maze: Maze, cell: int, ghosts: tuple[int, ...], edible: tuple[int, ...]) -> int:
     """A ghost that is edible for just two more steps already counts."""
-    nearest = FAR
+    nearest = MOST_CELLS
     for g in range(len(ghosts)):
-        nearest = min(nearest, int(maze.distance[cell, ghosts[g]]) if edible[g] <= 2 else FAR)
+        nearest = min(nearest, int(maze.distance[cell, ghosts[g]]) if edible[g] <= 2 else nearest)
     return nearest
 
 
 def _room(
     maze: Maze, cell: int, move: int, ghosts: tuple[int, ...], edible: tuple[int, ...]
 ) -> int:
-    after = maze.after[cell, move]
-    return 0 if after == cell else max(_threat(maze, after, ghosts, edible), 1)
+    after, fork = maze.after[cell, move], maze.fork[cell, move]
+    if after == cell:
+        return 0
+    near = _threat(maze, after, ghosts, edible)
+    lead = _threat(maze, fork, ghosts, edible) - int(maze.distance[after, fork])
+    return 1 if near <= 1 else min(near, max(lead + 1, 2), FAR)
 
 
 def _way(maze: Maze, cell: int, target: int) -> int:
@@ -78,5 +83,5 @@ def sense(
         _room(maze, cell, 3, ghosts, edible),
     )
     ways = _way(maze, cell, dot), _way(maze, cell, big), _way(maze, cell, prey)
-    threat = _threat(maze, cell, ghosts, edible)
+    threat = min(_threat(maze, cell, ghosts, edible), FAR)
     return Senses(ways[0], ways[1], ways[2], big_distance, threat, room, ate)

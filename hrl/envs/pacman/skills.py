@@ -10,7 +10,7 @@ from hrl.core.view import View
 from hrl.envs.pacman.senses import BIG_DOT, DOT, FAR, GHOST, NO_WAY
 
 NEAR = 3
-SAFE = 5
+SAFE = 3
 _LEVELS = FAR + 1
 
 
@@ -32,10 +32,10 @@ def _see_edible_ghost(state: Any) -> int:
 
 
 def _see_danger(state: Any) -> int:
-    up, down, left, right = state.senses.room
-    return (((up * _LEVELS + down) * _LEVELS + left) * _LEVELS + right) * 2 + int(
-        state.senses.threat >= SAFE
-    )
+    index, threat = 0, state.senses.threat
+    for room in state.senses.room:
+        index = index * _LEVELS + room
+    return index * 3 + int(threat >= SAFE) + int(threat > SAFE + 1)
 
 
 def _see_all(state: Any) -> int:
@@ -49,13 +49,13 @@ def _see_all(state: Any) -> int:
 
 OVERVIEW = View(_see_all, 5**3 * 2 * 4**4)
 """The ways to the nearest dot, edible ghost and big dot; whether that big dot is within 3 moves;
-and for each move whether it hits a wall, or ends within 1, within 3, or further from a ghost."""
+and for each move whether it hits a wall, or leaves a `room` of 1, up to 3, or more."""
 
 _SKILLS = {
     "eat a dot": (View(_see_dot, 20), ("dot", "clear")),
     "eat a big dot": (View(_see_big_dot, 20), ("big_dot",)),
     "eat a ghost": (View(_see_edible_ghost, 20), ("ghost",)),
-    "avoid a ghost": (View(_see_danger, 2 * _LEVELS**4), ("caught",)),
+    "avoid a ghost": (View(_see_danger, 3 * _LEVELS**4), ("caught",)),
 }
 
 
@@ -69,15 +69,15 @@ def pacman_options(world: Any) -> list[Option]:
 
     The first three take the shortest way, and stop once they have eaten, have nothing to eat, or
     find a dangerous ghost within 3 moves. Avoiding starts within 4 moves of one, takes the move
-    that leaves most room, and stops at 5.
+    that leaves most room, and stops at the safe distance of 3.
     """
     if not hasattr(world, "maze"):
         raise TypeError(f"These options need hrl.envs.PacMan, not {world!r}")
     way, rest = np.divmod(np.arange(20), 4)
     errand = way != NO_WAY, np.where(way == NO_WAY, -1, way), (way == NO_WAY) | (rest > 0)
-    *room, is_safe = np.unravel_index(np.arange(2 * _LEVELS**4), (_LEVELS,) * 4 + (2,))
+    *room, calm = np.unravel_index(np.arange(3 * _LEVELS**4), (_LEVELS,) * 4 + (3,))
     roomiest = np.transpose(room == np.max(room, axis=0))
-    avoid = is_safe == 0, roomiest / roomiest.sum(axis=1, keepdims=True), is_safe
+    avoid = calm < 2, roomiest / roomiest.sum(axis=1, keepdims=True), calm > 0
     parts = [errand, errand, errand, avoid]
     return [
         Option(*p, name, view) for p, (name, (view, _)) in zip(parts, _SKILLS.items(), strict=True)

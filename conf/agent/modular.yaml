@@ -1,0 +1,9 @@
+_target_: hrl.ModularAgent
+arbiter: greatest_mass
+learning: sarsa
+alpha: 0.05
+epsilon: 0.1
+temperature: null
+initial_q: 0.0
+weights: {}
+scales: {}

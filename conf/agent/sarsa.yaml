@@ -1,0 +1,5 @@
+defaults:
+  - smdp_q
+  - _self_
+
+_target_: hrl.SMDPSarsa

@@ -1,0 +1,9 @@
+_target_: hrl.read_graph
+path: ???
+goal: ???
+gamma: 0.9
+at_goal: terminate
+start: null
+no_edge: null
+layout: null
+decimal: null

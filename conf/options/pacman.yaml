@@ -1,0 +1,2 @@
+pacman:
+  _target_: hrl.envs.pacman_options

@@ -1,0 +1,60 @@
+"""The `hrl-report` command."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from hrl.analysis import provenance, scores
+from hrl.analysis.results import Results, load_results
+from hrl.cli.guard import guarded
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        "hrl-report", description="Write a study's figures, tables, methods and page."
+    )
+    parser.add_argument("study", type=Path, help="a folder that hrl wrote, with out=")
+    parser.add_argument("--out", type=Path, help="where to write; by default STUDY/report")
+    parser.add_argument("--metric", help="by default the one that suits the world")
+    parser.add_argument(
+        "--measure", choices=scores.MEASURES, default="auc", help="what ranks settings"
+    )
+    parser.add_argument(
+        "--baseline", help="what to compare with; by default each world's first job"
+    )
+    parser.add_argument("--x", choices=["episodes", "steps"], help="the axis of the curves")
+    parser.add_argument("--band", choices=["bootstrap", "tolerance"], default="bootstrap")
+    return guarded("hrl-report", lambda: _report(**vars(parser.parse_args(argv))))
+
+
+def _report(study: Path, out: Path | None, **choices: str) -> int:
+    from hrl.analysis.report import write_report
+
+    results = load_results(study)
+    warnings = _warnings(results, study)
+    for warning in warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+    page = write_report(results, out or study / "report", warnings=warnings, **choices)
+    print(f"Wrote {page}, and beside it the figures and tables of {len(results.jobs)} jobs")
+    return 0
+
+
+def _warnings(results: Results, study: Path) -> list[str]:
+    """What makes these results other than current and whole."""
+    warnings, digests = [], dict[str, set[str | None]]()
+    for job in results.jobs:
+        record = job.batches[0].provenance
+        sources = record["sources"]
+        for name, digest in {"hrl": record["code"], **sources.get("code", {})}.items():
+            digests.setdefault(name, set()).add(digest)
+        for path, digest in sources.get("files", {}).items():
+            digests.setdefault(path, {provenance.file_digest(path) or digest}).add(digest)
+    digests["hrl"].add(provenance.code_digest())
+    if changed := [name for name, seen in digests.items() if len(seen) > 1]:
+        warnings.append(
+            f"Some jobs were run with another version of: {', '.join(changed)}. To bring them up to"
+            " date, run their command again."
+        )
+    if failures := list(study.glob("failures/*.txt")):
+        warnings.append(f"{len(failures)} failed jobs are left out: see {study / 'failures'}.")
+    return warnings

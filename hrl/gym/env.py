@@ -1,0 +1,83 @@
+"""Any MDP or simulator as a Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from hrl import jit
+from hrl.core.mdp import MDP
+from hrl.core.random import Random
+from hrl.core.view import View
+from hrl.learning.task import Task
+
+
+class WorldEnv(gymnasium.Env):
+    """`info["action_mask"]` says which actions exist. In place of one that does not, a random one
+    that does is taken, which cannot raise the optimal value, and `info["action"]` says which.
+
+    An MDP shows its state's number. A simulator shows its state as an array, or else a `view`.
+    """
+
+    def __init__(
+        self, world: Any, *, view: Any = None, max_episode_steps: int | None = None
+    ) -> None:
+        self.world, self._task, self._rng = world, Task.of(world, None), Random()
+        if not self._task.can_rewind:
+            raise TypeError(f"{world!r} is a Gymnasium environment already")
+        self._limit, self._steps = max_episode_steps or world.max_episode_steps, 0
+        self._scratch = np.zeros(len(world.actions), np.int32)
+        self._indexer = None if view is None else self._task.indexer(View.of(view))
+        self.state: Any = None
+        self.action_space = spaces.Discrete(len(world.actions))
+        if self._indexer or isinstance(world, MDP):
+            self.observation_space = spaces.Discrete(
+                self._indexer.size if self._indexer else world.n_states
+            )
+        else:
+            sample = np.array(jit.flattened(self._task.some_state))
+            dtype: Any = np.float64 if sample.dtype.kind == "f" else np.int64
+            self.observation_space = spaces.Box(-(2**62), 2**62, sample.shape, dtype)
+
+    def _observed(self) -> tuple[Any, dict[str, Any]]:
+        mask = np.zeros(len(self._scratch), np.int8)
+        mask[self._available()] = 1
+        if isinstance(self.observation_space, spaces.Box):
+            seen: Any = np.array(jit.flattened(self.state), self.observation_space.dtype)
+        else:
+            seen = int(self._indexer.index(self.state) if self._indexer else self.state)
+        return seen, {"action_mask": mask}
+
+    def _available(self) -> np.ndarray:
+        return self._task.options.startable(self.state, self._scratch)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._rng.seed(self.np_random.integers(2**63, size=3), 0)
+        self.state, self._steps = self._task.dynamics.reset(self._rng), 0
+        return self._observed()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self.state is None:
+            raise gymnasium.error.ResetNeeded("Call reset before step")
+        action = available_or_random(action, self.action_space, self._available(), self._rng)
+        outcome = self._task.dynamics.step(self.state, action, self._rng)
+        self.state, self._steps = outcome.next_state, self._steps + 1
+        seen, info = self._observed()
+        truncated = bool(outcome.truncated) or self._steps == self._limit
+        return (
+            seen,
+            float(outcome.reward),
+            bool(outcome.terminated),
+            truncated,
+            {**info, "action": action},
+        )
+
+
+def available_or_random(choice: Any, space: Any, available: np.ndarray, rng: Random) -> int:
+    if not space.contains(choice):
+        raise ValueError(f"{choice!r} is not in {space}")
+    if not len(available):
+        raise ValueError("Nothing can be chosen in this state")
+    return int(choice if choice in available else available[rng.integers(len(available))])
