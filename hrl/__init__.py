@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from hrl import arbitration, envs
+from hrl import arbitration, discovery, envs
 from hrl.analysis.results import Results, load_results
 from hrl.core.execution import Transition
 from hrl.core.mdp import MDP
@@ -19,13 +19,20 @@ from hrl.envs.maps import read_map
 from hrl.jit import CompileError, uncompiled
 from hrl.learning.agent import Agent, Learner, Step, prepared
 from hrl.learning.arbiters import ArbiQ
+from hrl.learning.intra_option import IntraOptionQLearning
+from hrl.learning.maxq import MAXQ
 from hrl.learning.mcts import MCTS
 from hrl.learning.model_based import ModelBasedLearning
+from hrl.learning.model_learning import ModelLearning
 from hrl.learning.modular import ModularAgent
+from hrl.learning.option_critic import OptionCritic
+from hrl.learning.replay import ReplayQLearning
 from hrl.learning.sarsa import SMDPSarsa
 from hrl.learning.smdp_q import QLearning, SMDPQLearning
+from hrl.learning.subgoal_learning import SubgoalLearning
 from hrl.learning.tally import Tally
 from hrl.learning.task import Task
+from hrl.learning.task_graph import Child, Hierarchy, Subtask
 from hrl.planning.models import OptionModel, option_model, value_iteration
 from hrl.planning.paths import best_paths
 from hrl.planning.problem import NeverEnds
@@ -36,25 +43,32 @@ from hrl.runner.options import learn_options
 from hrl.runner.play import Episode, play
 
 __all__ = [
+    "MAXQ",
     "MCTS",
     "MDP",
     "Agent",
     "Any",
     "ArbiQ",
+    "Child",
     "CompileError",
     "Constant",
     "Episode",
     "Exponential",
+    "Hierarchy",
+    "IntraOptionQLearning",
     "Learner",
     "Linear",
     "ModelBasedLearning",
+    "ModelLearning",
     "ModularAgent",
     "Module",
     "NeverEnds",
     "Option",
+    "OptionCritic",
     "OptionModel",
     "QLearning",
     "Random",
+    "ReplayQLearning",
     "Results",
     "SMDPQLearning",
     "SMDPSarsa",
@@ -63,6 +77,8 @@ __all__ = [
     "Simulator",
     "Solution",
     "Step",
+    "SubgoalLearning",
+    "Subtask",
     "Table",
     "Tally",
     "Task",
@@ -71,6 +87,7 @@ __all__ = [
     "VisitCount",
     "arbitration",
     "best_paths",
+    "discovery",
     "envs",
     "evaluate",
     "interrupted",

@@ -42,7 +42,8 @@ def check_agent(
     """`make(options)` must give an agent whose table `q` converges to the optimal values.
 
     So give it a falling step size, such as `VisitCount()`, and much exploration. Its values are
-    compared with `solve`'s, without and with a time limit, and its compiled run with an uncompiled one.
+    compared with `solve`'s, without and with a time limit, and its compiled run with an
+    uncompiled one.
     """
     mdp, options = random_problem()
     agents = {"agent": make(options)}
@@ -62,12 +63,13 @@ def check_agent(
         hint = (
             "Discount by t.discount, which is γᵏ, or 0 at termination"
             if limit is None
-            else "It is right without a time limit: values must bootstrap through one, and an option"
+            else "It is right without a time limit: values must bootstrap through one. An option"
             " that it cuts short goes to learn_from_unfinished_option"
         )
         _require(
             abs(q - exact).max() <= tolerance,
-            f"Q({state}, {option}) is {q[state, option]:.4f}, not {exact[state, option]:.4f}. {hint}",
+            f"Q({state}, {option}) is {q[state, option]:.3f}, not {exact[state, option]:.3f}. "
+            + hint,
         )
 
 

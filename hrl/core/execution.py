@@ -38,7 +38,7 @@ class CannotStart(ValueError):
     """Raised with a state and an option."""
 
     def __str__(self) -> str:
-        return f"The agent chose option {self.args[1]}, which cannot start in state {self.args[0]}"
+        return f"Option {self.args[1]} was chosen, but cannot start in state {self.args[0]}"
 
 
 @attrs.define(eq=False)
@@ -57,6 +57,11 @@ class Execution:
     discount: float = 1.0
     steps: int = 0
     running: bool = False
+
+    @staticmethod
+    def of(world: Dynamics, options: Any, rngs: tuple[Random, Random], state: State) -> "Execution":
+        kind = NestedExecution if options.calls.are_nested else Execution
+        return kind(world, options, *rngs, state, state)
 
     def begin(self, option: int) -> None:
         if not self.options.can_start(self.state, option):
@@ -81,11 +86,49 @@ class Execution:
             self.discount, self.running = 0.0, False
         else:
             self.discount *= self.world.gamma
-            beta = self.options.termination(self.state, self.option)
-            self.running = beta == 0 or (beta < 1 and self.option_rng.random() >= beta)
+            self.running = self.goes_on()
         return outcome
+
+    def goes_on(self) -> bool:
+        return self.survives(self.option)
+
+    def survives(self, call: int) -> bool:
+        beta = self.options.termination(self.state, call)
+        return beta == 0 or (beta < 1 and self.option_rng.random() >= beta)
 
     def transition(self, last: bool) -> Transition:
         return Transition(
             self.origin, self.option, self.reward, self.discount, self.state, self.steps, last
         )
+
+
+@attrs.define(eq=False)
+class NestedExecution(Execution):
+    """For options that call options. `call` is the innermost one that is under way."""
+
+    call: int = 0
+
+    def begin(self, option: int) -> None:
+        Execution.begin(self, option)
+        self.call = option
+
+    def propose(self) -> int:
+        calls = self.options.calls
+        choice = self.options.act(self.state, self.call, self.option_rng)
+        while calls.n_children[self.call] > 0:
+            child = calls.first_child[self.call] + choice
+            if not (
+                0 <= choice < calls.n_children[self.call]
+                and self.options.can_call(self.state, child)
+            ):
+                raise CannotStart(self.state, choice)
+            self.call = child
+            choice = self.options.act(self.state, self.call, self.option_rng)
+        return choice
+
+    def goes_on(self) -> bool:
+        while not self.survives(self.call):
+            if self.call == self.option:
+                return False
+            self.call = self.options.calls.parent[self.call]
+        return True

@@ -130,6 +130,10 @@ class MDP:
         """
         return cls.from_listing(sources.network(graph, goal, at_goal, start), gamma)
 
+    def without_goals(self) -> "MDP":
+        """The world in which options are designed. Only a grid knows how to drop its goals."""
+        return self
+
     def to_networkx(self) -> Any:
         """A `MultiDiGraph` with an edge for each outcome, which `from_networkx` reads back."""
         return sources.as_network(self)

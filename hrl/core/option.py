@@ -31,6 +31,9 @@ class Option:
         termination: β. Probabilities (S,), one number, the set where it stops, or a function.
         view: if given, the three parts see only this: where they would take a state, or its
             number, they take the view's index.
+        over: if given, π picks among these options, by place or by name, and not among actions.
+            The one picked runs until it stops, and only then is β tested.
+        subgoal: the numbers of the states that it heads for, if it was made for that.
 
     In a simulator, functions take the state and give an action's number, and are compiled. A
     policy may take a second argument, `rng`.
@@ -41,6 +44,10 @@ class Option:
     termination: Any = attrs.field(converter=_own_copy)
     name: str = attrs.field(default="", converter=str)
     view: View | None = attrs.field(default=None, converter=attrs.converters.optional(View.of))
+    over: tuple["Option", ...] = attrs.field(
+        default=(), converter=lambda options: tuple(option_list(options)) if options else ()
+    )
+    subgoal: tuple[int, ...] = ()
     compiles: ClassVar[bool] = False
 
     def __attrs_post_init__(self) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 
 from hrl import jit
 from hrl.core import checks
+from hrl.core.calls import Calls
 from hrl.core.option import Option, names_of
-from hrl.core.option_table import primitive_actions
 from hrl.core.ragged import Lottery, row_starts
 from hrl.core.random import Random
 from hrl.core.view import Indexer
@@ -28,24 +28,30 @@ class BadTermination(ValueError):
 
 @attrs.frozen(eq=False)
 class OptionFunctions:
-    """The counterpart of `OptionTable`. `place` is each option's among the `extended` ones."""
+    """The counterpart of `OptionTable`. `place` is each call's among the `extended` ones."""
 
     world: Any
+    n_options: int
+    calls: Calls
     primitive: np.ndarray
     place: np.ndarray
     extended: Any
 
     @classmethod
     def of(cls, world: Any, actions: Sequence[Any], options: list[Option]) -> "OptionFunctions":
-        primitive, names = primitive_actions(options, len(actions)), names_of(options)
-        forms = [_form(options[o], names[o], actions) for o in np.flatnonzero(primitive < 0)]
-        unused = _form(Option(None, 0, 1), "", actions)
+        calls = Calls.of(options)
+        primitive = calls.primitive_actions(len(actions))
+        named = {calls.options[c]: calls.names[c] for c in np.flatnonzero(primitive < 0)}
+        forms = [_form(option, name, actions) for option, name in named.items()]
+        unused, places = _form(Option(None, 0, 1), "", actions), {o: i for i, o in enumerate(named)}
         extended = jit.switch(forms or [unused], "can_start", "act", "termination")
-        return cls(world, primitive, jit.constant(np.cumsum(primitive < 0) - 1), extended)
+        place = jit.constant([places.get(option, -1) for option in calls.options])
+        return cls(world, len(options), calls, primitive, place, extended)
 
     def can_start(self, state: State, option: int) -> bool:
-        if not 0 <= option < len(self.primitive):
-            return False
+        return 0 <= option < self.n_options and self.can_call(state, option)
+
+    def can_call(self, state: State, option: int) -> bool:
         if self.primitive[option] >= 0:
             return self.world.allows(state, self.primitive[option])
         return self.extended.can_start(self.place[option], state)
@@ -53,7 +59,7 @@ class OptionFunctions:
     @jit.large
     def startable(self, state: State, scratch: np.ndarray) -> np.ndarray:
         count = 0
-        for option in range(len(self.primitive)):
+        for option in range(self.n_options):
             scratch[count] = option
             count += int(self.can_start(state, option))
         return jit.part(scratch, 0, count)
@@ -138,6 +144,7 @@ def _form(option: Option, name: str, actions: Sequence[Any]) -> Any:
         return _Viewed(view, jit.constant(can_start), lottery, action, jit.constant(beta))
     initiation, policy = True if option.initiation is None else option.initiation, option.policy
     if isinstance(policy, str):
+        actions = names_of(list(option.over)) if option.over else actions
         policy = list(actions).index(checks.one_of(f"The policy of '{name}'", policy, actions))
     parts = []
     for part in (initiation, policy, option.termination):

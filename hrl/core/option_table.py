@@ -1,26 +1,28 @@
 """A set of options on an MDP, in the sparse arrays that learning, planning and search share."""
 
+from typing import Any
+
 import attrs
 import numpy as np
 
 from hrl import jit
+from hrl.core.calls import Calls
 from hrl.core.mdp import MDP
-from hrl.core.option import Option, Primitive, names_of
+from hrl.core.option import Option, Primitive
 from hrl.core.ragged import Lottery, Pairs, entries_of, row_starts
 from hrl.core.random import Random
-from hrl.core.tabulation import OptionReader, Tabulated
-from hrl.core.viewed_option import over_view
-
-_NOTHING = Tabulated(*(np.empty(0, t) for t in (int, bool, float, int, np.int32, float)))
+from hrl.core.tabulation import NOTHING, OptionReader, Tabulated
 
 
 @attrs.frozen(eq=False)
 class OptionTable:
-    """An *entry* is a state and an option, not a primitive one, that can be there.
+    """An *entry* is a state and a call, not of a primitive, that can be there.
+
+    Without nesting, the calls are just the options.
 
     Attributes:
         starts: the (state, option) pairs where the option can start.
-        primitive: each option's action if it is primitive, else -1.
+        primitive: each call's action if it is primitive, else -1.
         entries: numbers the entries. An option stops in any state where it has none.
         beta: β at each entry.
         sure_action: π at each entry, or -1 where it is random.
@@ -28,6 +30,7 @@ class OptionTable:
     """
 
     starts: Pairs
+    calls: Calls
     primitive: np.ndarray
     entries: Pairs
     beta: np.ndarray
@@ -38,21 +41,25 @@ class OptionTable:
 
     @classmethod
     def of(cls, mdp: MDP, options: list[Option]) -> "OptionTable":
-        primitive, seen = primitive_actions(options, mdp.n_actions), np.zeros(mdp.n_states, bool)
-        names, extended = names_of(options), np.flatnonzero(primitive < 0)
-        parts = [
-            OptionReader(mdp, _without_view(mdp, options[o], names[o]), names[o]).tabulate(seen)
-            for o in extended
-        ]
-        option = np.repeat(extended, [len(part.state) for part in parts])
-        t = Tabulated(*map(np.concatenate, zip(_NOTHING, *parts, strict=True)))
-        order = np.argsort(t.state, kind="stable")
+        calls = Calls.of(options)
+        primitive, n = calls.primitive_actions(mdp.n_actions), len(options)
+        shared, parts, starts = np.zeros(mdp.n_states, np.uint8), {}, {}
+        for o in np.flatnonzero(primitive[:n] < 0).tolist():
+            readers: dict[int, OptionReader] = {}
+            starts[o] = _reader(mdp, calls, o, shared, readers).starts
+            readers[o].follow(starts[o])
+            parts |= {call: reader.tabulated() for call, reader in readers.items()}
+        call = np.repeat(np.array(list(parts), int), [len(part.state) for part in parts.values()])
+        t = Tabulated(*map(np.concatenate, zip(NOTHING, *parts.values(), strict=True)))
+        order = np.lexsort((call, t.state))
         choices, count = entries_of(row_starts(t.count), order)
         first, action, probability = row_starts(count), t.action[choices], t.probability[choices]
+        starter = np.repeat(np.array(list(starts), int), list(map(len, starts.values())))
         return cls(
-            _starts(mdp, primitive, t.state[t.can_start], option[t.can_start]),
+            _starts(mdp, primitive[:n], np.concatenate([NOTHING.state, *starts.values()]), starter),
+            calls,
             primitive,
-            Pairs.of(t.state[order], option[order], (mdp.n_states, len(options))),
+            Pairs.of(t.state[order], call[order], (mdp.n_states, len(primitive))),
             jit.constant(t.beta[order]),
             jit.constant(np.where(count == 1, action[first[:-1]], -1), np.int32),
             Lottery.of(first, probability),
@@ -61,12 +68,19 @@ class OptionTable:
         )
 
     def can_start(self, state: int, option: int) -> bool:
-        return 0 <= option < len(self.primitive) and self.starts.find(state, option) >= 0
+        return 0 <= option < self.starts.n_columns and self.starts.find(state, option) >= 0
 
     def startable(self, state: int, scratch: np.ndarray) -> np.ndarray:
         """The options that can start, in order. They may be written in `scratch`."""
+        return self.starting(state)
+
+    def starting(self, state: int) -> np.ndarray:
         begin, length = self.starts.span(state)
         return jit.part(self.starts.column, begin, length)
+
+    def can_call(self, state: int, call: int) -> bool:
+        """Tabulation has seen to that."""
+        return True
 
     def act(self, state: int, option: int, rng: Random) -> int:
         """Draw from π."""
@@ -86,19 +100,15 @@ class OptionTable:
         return self.beta[entry] if entry >= 0 else 1.0
 
 
-def _without_view(mdp: MDP, option: Option, name: str) -> Option:
-    if option.view is None:
+def _reader(mdp: MDP, calls: Calls, call: int, seen: np.ndarray, readers: dict[int, Any]) -> Any:
+    """The reader of a call, which is added to `readers` with all those below it."""
+    option, first = calls.options[call], calls.first_child[call]
+    if isinstance(option, Primitive):
         return option
-    index, size = option.view.tabulate(mdp)
-    return Option(*(part[index] for part in over_view(option, name, size, mdp.actions)))
-
-
-def primitive_actions(options: list[Option], n_actions: int) -> np.ndarray:
-    actions = [option.policy if isinstance(option, Primitive) else -1 for option in options]
-    if max(actions) >= n_actions:
-        stranger = options[int(np.argmax(actions))]
-        raise ValueError(f"{stranger!r} is a primitive of another world, with more actions")
-    return jit.constant(actions, np.int32)
+    below = range(first, first + len(option.over))
+    children = [_reader(mdp, calls, c, np.zeros(mdp.n_states, np.uint8), readers) for c in below]
+    readers[call] = OptionReader(mdp, option, calls.names[call], seen, children)
+    return readers[call]
 
 
 def _starts(mdp: MDP, primitive: np.ndarray, state: np.ndarray, option: np.ndarray) -> Pairs:

@@ -17,7 +17,7 @@ class Simulator:
     """Subclass this as a frozen attrs class, name its `actions`, and write `reset` and `step`.
 
     A state is a number or a tuple of numbers, nested or named as you like. It must hold all that
-    changes, since search returns to old states. `reset`, `step`, `allows` and `score` are compiled.
+    changes, since search returns to old states. All but `view` and `modules` is compiled.
 
     Attributes:
         continuing: whether episodes never end, so that runs are logged in windows of steps.
@@ -41,6 +41,10 @@ class Simulator:
         The reward is a number, or a named tuple of parts.
         """
         raise NotImplementedError("A simulator must define step(self, state, action, rng)")
+
+    def next_episode(self, last: State, finished: int, rng: Random) -> State:
+        """The first state after that many episodes. Define it for a world that changes."""
+        return self.reset(rng)
 
     def allows(self, state: State, action: int) -> bool:
         return True
@@ -100,6 +104,9 @@ class SimulatedDynamics(Dynamics):
 
     def reset(self, rng: Random) -> State:
         return self.simulator.reset(rng)
+
+    def next_episode(self, last: State, finished: int, rng: Random) -> State:
+        return self.simulator.next_episode(last, finished, rng)
 
     def allows(self, state: State, action: int) -> bool:
         return 0 <= action < self.n_actions and self.simulator.allows(state, action)

@@ -6,50 +6,70 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrl.core.checks import SUM_TOLERANCE, first_true, floats
+from hrl.core.labels import Labels
 from hrl.core.mdp import MDP
-from hrl.core.option import Local, Option
+from hrl.core.option import Local, Option, Primitive, names_of
 from hrl.core.outcomes import TERMINATED
 from hrl.core.ragged import entries_of
+from hrl.core.viewed_option import over_view
 
 
 class Tabulated(NamedTuple):
     """An option where it can be: `count[i]` of `action` and `probability` are π in `state[i]`."""
 
     state: np.ndarray
-    can_start: np.ndarray
     beta: np.ndarray
     count: np.ndarray
     action: np.ndarray
     probability: np.ndarray
 
 
-class OptionReader:
-    """Functions are asked only about states that the option reaches, and only once about each."""
+NOTHING = Tabulated(*(np.empty(0, kind) for kind in (int, float, int, np.int32, float)))
+IDLE = -1
+"""What an option over options picks in a terminal state."""
+_HAS_ENTRY, _HAS_ARRIVED = 1, 2
 
-    def __init__(self, mdp: MDP, option: Option, name: str) -> None:
-        self.mdp, self.option, self.name = mdp, option, name
+
+class OptionReader:
+    """Follows an option from where it is started. Functions are asked only about states it reaches.
+
+    `seen` is scratch (S,) of zeros, which `tabulated` leaves so. `children` read what it calls.
+    """
+
+    def __init__(
+        self, mdp: MDP, option: Option, name: str, seen: np.ndarray, children: list[Any]
+    ) -> None:
+        self.mdp, self.name, self.seen, self.children = mdp, name, seen, children
+        self.option = option = without_view(mdp, option, name)
+        self.choices = Labels(names_of(list(option.over))) if option.over else mdp.actions
         self.policy = self._policy_reader(option.policy)
         self.beta = self._termination_reader(option.termination)
+        self.starts = self._initiation(option.initiation)
+        self.layers: list[tuple[np.ndarray, ...]] = []
+        self.met: list[np.ndarray] = []
 
-    def tabulate(self, seen: np.ndarray) -> Tabulated:
-        """`seen` is an all-false scratch mask (S,), and is left so."""
-        states = self._initiation(self.option.initiation)
-        beta, layers, met = self._checked_beta(states), [], [states]
-        seen[states] = True
-        while not layers or len(states):
-            count, action, probability, rows = self._checked_policy(states)
-            can_start = np.full(len(states), not layers)
-            layers.append((states, can_start, beta, count, action, probability))
-            outcomes, _ = entries_of(self.mdp.outcomes.first, rows)
-            goes_on = self.mdp.outcomes.ending[outcomes] != TERMINATED
-            after = self.mdp.outcomes.next_state[outcomes[goes_on]]
-            states = np.unique(after[~seen[after]])
-            seen[states] = True
-            met.append(states)
-            beta = self._checked_beta(states)
-            states, beta = states[beta < 1], beta[beta < 1]
-        seen[np.concatenate(met)] = False
-        return Tabulated(*map(np.concatenate, zip(*layers, strict=True)))
+    def _new(self, states: np.ndarray, mark: int) -> np.ndarray:
+        states = np.unique(states[self.seen[states] & mark == 0])
+        self.seen[states] |= mark
+        self.met.append(states)
+        return states
+
+    def follow(self, states: np.ndarray) -> np.ndarray:
+        """Start it in these states, and return where it can then stop, if not returned before."""
+        stops = [states[:0]]
+        while len(states := self._new(states, _HAS_ENTRY)):
+            count, choice, probability, after = self._checked_policy(states)
+            self.layers.append((states, self._checked_beta(states), count, choice, probability))
+            after = self._new(after, _HAS_ARRIVED)
+            beta = self._checked_beta(after)
+            states = after[beta < 1]
+            stops.append(after[beta > 0])
+        return np.concatenate(stops)
+
+    def tabulated(self) -> Tabulated:
+        for states in self.met:
+            self.seen[states] = 0
+        return Tabulated(*map(np.concatenate, zip(NOTHING, *self.layers, strict=True)))
 
     def _refuse(self, problem: str, state: int | None = None) -> ValueError:
         where = "" if state is None else f" in state {self.mdp.labels[state]!r}"
@@ -119,9 +139,9 @@ class OptionReader:
             part = part.get
         if callable(part):
             return lambda states: self._triples(states, self._ask(part, states))
-        if (isinstance(part, tuple) and part in self.mdp.actions) or not np.shape(part):
+        if (isinstance(part, tuple) and part in self.choices) or not np.shape(part):
             return lambda states: self._triples(states, [part] * len(states))
-        S, A = self.mdp.n_states, self.mdp.n_actions
+        S, A = self.mdp.n_states, len(self.choices)
         if isinstance(part, list) and len(part) == S and isinstance(part[0], str):
             return lambda states: self._triples(states, [part[s] for s in states])
         array = self._array("policy", part, (S,), (S, A))
@@ -138,18 +158,27 @@ class OptionReader:
     def _triples(self, states: np.ndarray, answers: list[Any]) -> Any:
         triples = []
         for i, answer in enumerate(answers):
-            if isinstance(answer, list | np.ndarray) and len(answer) == self.mdp.n_actions:
-                answer = dict(zip(self.mdp.actions, answer, strict=True))
+            if isinstance(answer, list | np.ndarray) and len(answer) == len(self.choices):
+                answer = dict(
+                    enumerate(answer) if self.children else zip(self.choices, answer, strict=True)
+                )
             elif not isinstance(answer, Mapping):
                 answer = {} if answer is None else {answer: 1.0}
             for action, probability in answer.items():
-                if (number := self.mdp.action_number(action)) < 0:
+                if (number := self._choice_number(action)) < 0:
                     raise self._refuse(
-                        f"picks {action!r}{{here}}, but the actions are {self.mdp.actions!r}",
+                        f"picks {action!r}{{here}}, but it can pick {self.choices!r}",
                         states[i],
                     )
                 triples += [(i, number, probability)] if probability != 0 else []
         return floats(f"The policy of option '{self.name}'", triples).reshape(-1, 3).T
+
+    def _choice_number(self, choice: Any) -> int:
+        if not self.children:
+            return self.mdp.action_number(choice)
+        if isinstance(choice, Option):
+            return self.option.over.index(choice) if choice in self.option.over else -1
+        return int(choice) if choice in range(len(self.choices)) else self.choices.find(choice)
 
     def _policy_with_ends(self, states: np.ndarray) -> tuple[np.ndarray, ...]:
         """π is not asked about terminal states, where any action does nothing."""
@@ -157,8 +186,9 @@ class OptionReader:
         live, ends = np.flatnonzero(~is_end), np.flatnonzero(is_end)
         position, action, probability = self.policy(states[live])
         position = np.concatenate([live[position.astype(np.int64)], ends])
-        action = np.append(action, self.mdp.choices.column[self.mdp.choices.first[states[ends]]])
-        order = np.argsort(position, kind="stable")
+        idle = self.mdp.choices.column[self.mdp.choices.first[states[ends]]]
+        action = np.append(action, np.full(len(ends), IDLE) if self.children else idle)
+        order = np.lexsort((action, position))
         return position[order], action[order], np.append(probability, np.ones(len(ends)))[order]
 
     def _checked_policy(self, states: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -171,15 +201,40 @@ class OptionReader:
         sums = np.bincount(position, probability, len(states))
         if (i := first_true(abs(sums - 1) > SUM_TOLERANCE)) is not None:
             raise self._refuse(f"has probabilities that sum to {sums[i]:.9g}{{here}}", states[i])
-        known = (action >= 0) & (action < self.mdp.n_actions) & (action == np.floor(action))
-        if (i := first_true(~known)) is not None:
-            last = self.mdp.n_actions - 1
-            raise self._refuse(
-                f"picks {action[i]:g}{{here}}, but actions run 0 to {last}", state[i]
-            )
+        known = (action >= 0) & (action < len(self.choices)) & (action == np.floor(action))
+        if (i := first_true(~known & ~self.mdp.terminal[state])) is not None:
+            last = len(self.choices) - 1
+            raise self._refuse(f"picks {action[i]:g}{{here}}, which is not 0 to {last}", state[i])
         action = action.astype(np.int32)
-        rows = self.mdp.choices.find_all(state, action)
+        after = (self._after_options if self.children else self._after_actions)(state, action)
+        return count, action, probability / sums[position], after
+
+    def _after_actions(self, state: np.ndarray, action: np.ndarray) -> np.ndarray:
+        rows, o = self.mdp.choices.find_all(state, action), self.mdp.outcomes
         if (i := first_true(rows < 0)) is not None:
             missing = self.mdp.actions[action[i]]
             raise self._refuse(f"picks action {missing!r}{{here}}, which lacks it", state[i])
-        return count, action, probability / sums[position], rows
+        outcomes, _ = entries_of(o.first, rows)
+        return o.next_state[outcomes[o.ending[outcomes] != TERMINATED]]
+
+    def _after_options(self, state: np.ndarray, choice: np.ndarray) -> np.ndarray:
+        after = [state[:0]]
+        for place in np.unique(choice[choice != IDLE]):
+            child, states = self.children[place], state[choice == place]
+            if isinstance(child, Primitive):
+                after.append(self._after_actions(states, np.full(len(states), child.policy)))
+            elif (i := first_true(~np.isin(states, child.starts))) is not None:
+                raise self._refuse(
+                    f"picks '{child.name}'{{here}}, where that cannot start", states[i]
+                )
+            else:
+                after.append(child.follow(states))
+        return np.concatenate(after)
+
+
+def without_view(mdp: MDP, option: Option, name: str) -> Option:
+    if option.view is None:
+        return option
+    index, size = option.view.tabulate(mdp)
+    can_start, policy, beta = over_view(option, name, size, mdp.actions)
+    return Option(can_start[index], policy[index], beta[index], option.name, over=option.over)

@@ -18,6 +18,7 @@ from hrl.core.mdp import MDP
 from hrl.core.option_table import OptionTable
 from hrl.core.outcomes import CUT, TERMINATED, Outcomes
 from hrl.core.ragged import MAX_ENTRIES, Pairs
+from hrl.core.tabulation import IDLE
 
 
 @attrs.frozen(eq=False)
@@ -70,6 +71,8 @@ class _Writer:
     """Where each node was last written, so that a row names it once."""
     node: np.ndarray
     weight: np.ndarray
+    pending: np.ndarray
+    chance: np.ndarray
     row: int = 0
     size: int = 0
 
@@ -80,7 +83,8 @@ class _Writer:
         by_row = np.zeros(n_rows), np.zeros(n_rows), np.zeros(n_rows, bool)
         first, place = np.zeros(n_rows + 1, np.int32), np.full(n_nodes, -1, np.int32)
         scratch = place, np.empty(room, np.int32), np.empty(room)
-        return cls(mdp.choices, mdp.outcomes, options, first, *by_row, *scratch)
+        stack = np.zeros(len(options.primitive), np.int64), np.zeros(len(options.primitive))
+        return cls(mdp.choices, mdp.outcomes, options, first, *by_row, *scratch, *stack)
 
     def grow(self) -> None:
         if len(self.node) == MAX_ENTRIES:
@@ -100,29 +104,47 @@ class _Writer:
         return True
 
     def add_option(self, state: int, option: int) -> None:
-        table = self.options
-        if table.primitive[option] >= 0:
-            self.add_action(state, option, table.primitive[option], 1.0)
-            return
-        entry = table.entries.find(state, option)
-        for i in range(table.policy.first[entry], table.policy.first[entry + 1]):
-            self.add_action(state, option, table.action[i], table.probability[i])
+        """Follow π down through the calls that it makes, to actions."""
+        table, depth = self.options, 1
+        self.pending[0], self.chance[0] = option, 1.0
+        while depth > 0:
+            depth -= 1
+            call, chance = self.pending[depth], self.chance[depth]
+            if table.primitive[call] >= 0:
+                self.add_action(state, call, table.primitive[call], chance)
+                continue
+            entry = table.entries.find(state, call)
+            for i in range(table.policy.first[entry], table.policy.first[entry + 1]):
+                if table.calls.n_children[call] == 0:
+                    self.add_action(state, call, table.action[i], chance * table.probability[i])
+                elif table.action[i] == IDLE:
+                    self.terminates[self.row], self.ends[self.row] = 1.0, True
+                else:
+                    self.pending[depth] = table.calls.first_child[call] + table.action[i]
+                    self.chance[depth] = chance * table.probability[i]
+                    depth += 1
 
-    def add_action(self, state: int, option: int, action: int, chance: float) -> None:
+    def add_action(self, state: int, call: int, action: int, chance: float) -> None:
         o, row = self.outcomes, self.choices.find(state, action)
         for i in range(o.first[row], o.first[row + 1]):
-            p, after = chance * o.probability[i], o.next_state[i]
+            p = chance * o.probability[i]
             self.reward[self.row] += p * o.reward[i]
             self.ends[self.row] |= o.ending[i] in (TERMINATED, CUT)
             if o.ending[i] == TERMINATED:
                 self.terminates[self.row] += p
-                continue
-            beta = self.options.termination(after, option)
-            if beta > 0:
-                self.add(after, p * beta)
+            else:
+                self.add_arrival(o.next_state[i], call, p)
+
+    def add_arrival(self, state: int, call: int, p: float) -> None:
+        """Each call goes on, or stops and hands back to its caller."""
+        while call >= 0 and p > 0:
+            beta = self.options.termination(state, call)
             if beta < 1:
-                entry = self.options.entries.find(after, option)
+                entry = self.options.entries.find(state, call)
                 self.add(self.choices.n_rows + entry, p * (1 - beta))
+            call, p = self.options.calls.parent[call], p * beta
+        if p > 0:
+            self.add(state, p)
 
     def add(self, node: int, weight: float) -> None:
         if self.place[node] < self.first[self.row]:
@@ -165,9 +187,9 @@ def find_trap(mdp: MDP, options: OptionTable) -> int | None:
     return first_true(met & ~reachable(steps.moves.T, steps.ends))
 
 
-def describe_node(mdp: MDP, options: OptionTable, names: list[str], node: int) -> str:
+def describe_node(mdp: MDP, options: OptionTable, node: int) -> str:
     if node < mdp.n_states:
         return f"state {mdp.labels[node]!r}"
     entry = node - mdp.n_states
     state, option = options.entries.rows()[entry], options.entries.column[entry]
-    return f"state {mdp.labels[state]!r} under option '{names[option]}'"
+    return f"state {mdp.labels[state]!r} under option '{options.calls.names[option]}'"

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from hrl.core.checks import SUM_TOLERANCE, first_true, floats
-from hrl.core.option import Option
+from hrl.core.option import Option, names_of
 
 
 def over_view(
     option: Option, name: str, size: int, actions: Sequence[Any]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The mask I (size,), the probabilities π (size, A), and β (size,)."""
+
+    actions = names_of(list(option.over)) if option.over else actions
 
     def refuse(bad: np.ndarray, problem: str) -> None:
         if (i := first_true(bad)) is not None:

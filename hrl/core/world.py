@@ -30,6 +30,9 @@ class Dynamics:
     def step(self, state: State, action: int, rng: Random) -> Outcome:
         raise NotImplementedError
 
+    def next_episode(self, last: State, finished: int, rng: Random) -> State:
+        return self.reset(rng)
+
     def restart(self) -> None:
         """A new seed begins."""
 

@@ -48,14 +48,23 @@ def _arrows(axes: Any, mdp: MDP, table: OptionTable, state: Any, option: Any, co
     """The actions that these options take in these states; fainter if less likely."""
     if len(state) > _MOST_ARROWS:
         return
-    action, chance = table.primitive[option], np.ones(len(state))
-    own = np.flatnonzero(action < 0)
-    places, counts = entries_of(table.policy.first, table.entries.find_all(state[own], option[own]))
-    which = np.append(np.flatnonzero(action >= 0), np.repeat(own, counts))
-    chance = np.append(chance[action >= 0], table.probability[places])
-    down, right = np.array(list(MOVES.values()))[
-        np.append(action[action >= 0], table.action[places])
-    ].T
+    which, call, chance = np.arange(len(state)), option, np.ones(len(state))
+    action = table.primitive[call]
+    while (is_open := action < 0).any():
+        at, caller = state[which[is_open]], call[is_open]
+        places, counts = entries_of(table.policy.first, table.entries.find_all(at, caller))
+        caller, picked = np.repeat(caller, counts), table.action[places]
+        is_nested = table.calls.n_children[caller] > 0
+        child = np.where(is_nested, table.calls.first_child[caller] + picked, caller)
+        chance = np.append(
+            chance[~is_open], np.repeat(chance[is_open], counts) * table.probability[places]
+        )
+        which, call = (
+            np.append(which[~is_open], np.repeat(which[is_open], counts)),
+            np.append(call[~is_open], child),
+        )
+        action = np.append(action[~is_open], np.where(is_nested, table.primitive[child], picked))
+    down, right = np.array(list(MOVES.values()))[action].T
     cells, at = _cells(mdp), state[which]
     if len(at):
         axes.quiver(
@@ -123,6 +132,7 @@ def options(mdp: MDP, options: Option | list[Option], *, path: Any = None) -> Fi
         image = _paint(axes, mdp, beta, name, cmap="Blues", vmin=0, vmax=1.8)
         starts = table.starts.rows()[table.starts.column == o]
         state = np.union1d(starts, table.entries.rows()[own])
+        state = state[~mdp.terminal[state]]
         colour = np.where(np.isin(state, starts), "#000000", canvas.COLOURS[4])
         _arrows(axes, mdp, table, state, np.full(len(state), o), colour)
     figure.colorbar(image, ax=all_axes, shrink=0.6, label="β").ax.set_ylim(0, 1)

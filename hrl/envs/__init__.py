@@ -2,21 +2,31 @@
 
 from hrl.envs.chase import Bunny, FoodPredator
 from hrl.envs.hallways import hallway_options
-from hrl.envs.live import Live, live
+from hrl.envs.landmarks import LandmarkPlanner, Landmarks, landmark_options
+from hrl.envs.live_world import Live, live
+from hrl.envs.moving_goal import MovingGoal
 from hrl.envs.pacman import PacMan, avoid_ghosts, pacman_options
+from hrl.envs.taxis import taxi, taxi_hierarchy, taxi_view
 from hrl.envs.worlds import building, four_rooms, gymnasium, rooms
 
 __all__ = [
     "Bunny",
     "FoodPredator",
+    "LandmarkPlanner",
+    "Landmarks",
     "Live",
+    "MovingGoal",
     "PacMan",
     "avoid_ghosts",
     "building",
     "four_rooms",
     "gymnasium",
     "hallway_options",
+    "landmark_options",
     "live",
     "pacman_options",
     "rooms",
+    "taxi",
+    "taxi_hierarchy",
+    "taxi_view",
 ]

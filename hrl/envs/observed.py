@@ -1,12 +1,13 @@
 """Observations of a Gymnasium environment as labels, and options as functions of those."""
 
+import functools
 from collections.abc import Callable, Mapping, Set
 from typing import Any
 
 import numpy as np
 
 from hrl.core import checks
-from hrl.core.option import Option, Primitive
+from hrl.core.option import Option, Primitive, names_of
 
 
 def frozen(observation: Any) -> Any:
@@ -66,9 +67,17 @@ def rewritten(
     options: list[Option], names: list[str], n_actions: int, rewrite: Any
 ) -> list[Option]:
     """Each option but the primitives, as `rewrite` makes it from its `ObservedOption`."""
-    return [
-        option
-        if isinstance(option, Primitive)
-        else Option(*rewrite(ObservedOption(option, name, n_actions)), name)
-        for option, name in zip(options, names, strict=True)
-    ]
+
+    @functools.cache
+    def each(option: Option, name: str) -> Option:
+        if isinstance(option, Primitive):
+            return option
+        over = [
+            each(*child) for child in zip(option.over, names_of(list(option.over)), strict=True)
+        ]
+        initiation, policy, termination = rewrite(
+            ObservedOption(option, name, len(over) or n_actions)
+        )
+        return Option(initiation, policy, termination, name, over=over)
+
+    return list(map(each, options, names))

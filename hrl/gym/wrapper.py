@@ -47,7 +47,7 @@ class OptionWrapper(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
             direct = rewritten(options, names_of(options), n, _directly)
             executable = OptionFunctions.of(self._world, range(n), direct)
         self._rng, self._scratch = Random(), np.zeros(len(options), np.int32)
-        self._run = Execution(self._world, executable, self._rng, self._rng, None, None)
+        self._run = Execution.of(self._world, executable, (self._rng, self._rng), None)
         self.action_space = spaces.Discrete(len(options))
 
     def _available(self) -> np.ndarray:

@@ -46,8 +46,10 @@ def softmax_draw(values: np.ndarray, temperature: float, rng: Random) -> int:
         return argmax(values, rng)
     best, total, chosen = top_two(values)[0], 0.0, 0
     for i in range(len(values)):
-        # Each value displaces the choice so far with its share of the weight so far.
-        weight = math.exp(max(values[i] - best, -800 * temperature) / temperature)
-        total += weight
-        chosen = i if rng.random() * total < weight else chosen
+        # Any weight below this is lost in the rounding of the total.
+        if values[i] - best >= -40 * temperature:
+            weight = math.exp((values[i] - best) / temperature) if values[i] < best else 1.0
+            total += weight
+            # Each value displaces the choice so far with its share of the weight so far.
+            chosen = i if total == weight or rng.random() * total < weight else chosen
     return chosen

@@ -135,7 +135,8 @@ class Loop:
         elif over:
             agent.learn_from_unfinished_option(run.transition(over))
         if over:
-            run.state, run.running = run.world.reset(run.world_rng), False
+            run.state = run.world.next_episode(run.state, self.clock.episodes + 1, run.world_rng)
+            run.running = False
         if over or at_limit:
             self.close_row(log, not outcome.terminated)
         return outcome.next_state, outcome.reward

@@ -78,9 +78,9 @@ class ModelBasedLearning(Learner):
     model: SampleModel = prepared()
 
     def prepare(self, task: Task) -> None:
+        task.require_listed(self)
         super().prepare(task)
-        if not isinstance(self.q, StateTable):
-            raise TypeError("ModelBasedLearning models the states of an MDP, without a view")
+        assert isinstance(self.q, StateTable)
         self.model = SampleModel.of(self.q)
 
     def learn_from_option(self, t: Transition) -> None:

@@ -44,6 +44,7 @@ class Task:
     reward_parts: tuple[str, ...] = ()
     can_end = True
     can_rewind = True
+    actions_vary = False
     usual_metric = "reward"
     patience = 10**9
     most_workers = 2**31
@@ -82,6 +83,13 @@ class Task:
     def indexer(self, view: View | None) -> Indexer:
         raise NotImplementedError
 
+    def require_listed(self, agent: Any, *, markov: bool = False) -> None:
+        """For agents that read an MDP's states, or its options' tables."""
+        if not isinstance(self.world, MDP) or getattr(agent, "view", None) is not None:
+            raise TypeError(f"{type(agent).__name__} works on the states of an MDP, without a view")
+        if markov and self.options.calls.are_nested:
+            raise TypeError(f"{type(agent).__name__} needs Markov options, which call no others")
+
     def entries(self, table: Table) -> tuple[np.ndarray, ...]:
         """What to keep of a table at the end of a seed."""
         return table.entries()
@@ -98,8 +106,7 @@ class Task:
         return Task.of(self.world, options)
 
     def execution(self, world_rng: Random, option_rng: Random) -> Execution:
-        state = self.some_state
-        return Execution(self.dynamics, self.options, world_rng, option_rng, state, state)
+        return Execution.of(self.dynamics, self.options, (world_rng, option_rng), self.some_state)
 
     def check(self, must_end: bool) -> None:
         """Refuse a run that could get stuck: with nothing to choose, or in an endless episode."""
@@ -120,6 +127,9 @@ class ListedTask(Task):
         self.dynamics, self.options = world.dynamics, OptionTable.of(world, self.option_list)
         o, self.reward_parts = world.outcomes, world.reward_parts
         self.can_end = bool(o.ending.any())
+        self.actions_vary = bool(
+            (np.diff(world.choices.first)[~world.terminal] < world.n_actions).any()
+        )
         # Where all that pays is one prize at the end, what shows learning is the time taken.
         prize, ends = o.reward.max(), np.flatnonzero(o.ending == TERMINATED)
         rows = np.searchsorted(o.first, ends, "right") - 1
@@ -149,7 +159,7 @@ class ListedTask(Task):
 
     def check(self, must_end: bool) -> None:
         if self._trap is not None and must_end:
-            where = unrolled.describe_node(self.world, self.options, self.option_names, self._trap)
+            where = unrolled.describe_node(self.world, self.options, self._trap)
             raise ValueError(f"An episode can never end once it is in {where}. {_USE_STEPS}")
 
 
@@ -163,6 +173,7 @@ class SimulatedTask(Task):
         super().__init__(world, options)
         self.dynamics = SimulatedDynamics(world, world.gamma, len(world.actions))
         self.options = OptionFunctions.of(self.dynamics, world.actions, self.option_list)
+        self.actions_vary = type(world).allows is not Simulator.allows
         self.can_end, rng = not world.continuing, Random.from_seed(0)
         self.some_state = world.reset(rng)
         if not all(

@@ -25,7 +25,7 @@ class GreedyValue:
             problem,
             agent,
             jit.constant(entries.rows()),
-            entries.column,
+            jit.constant(smdp.table.calls.root[entries.column]),
             jit.constant(np.flatnonzero(start)),
             jit.constant(start),
             np.zeros(len(problem.reward)),

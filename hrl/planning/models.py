@@ -48,7 +48,9 @@ def option_model(mdp: MDP, option: Option) -> OptionModel:
     R, F, duration = row_models(smdp)
     # Entries cover the states where it can start, too; a primitive has none.
     states = np.append(smdp.starts.rows(), smdp.table.entries.rows())
-    states, rows = np.unique(states, return_index=True)
+    own = np.flatnonzero(np.append(smdp.starts.column, smdp.table.entries.column) == 0)
+    states, first = np.unique(states[own], return_index=True)
+    rows = own[first]
     spread = sparse.csr_array((np.ones(len(rows)), (states, rows)), (S, len(R)))
     return OptionModel(spread @ R, spread @ F, spread @ duration, np.diff(smdp.starts.first) > 0)
 

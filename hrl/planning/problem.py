@@ -48,7 +48,7 @@ class Problem:
         return cls(mdp.choices.first, *rows, mdp.gamma, lambda s: f"state {mdp.labels[s]!r}")
 
     @classmethod
-    def of_options(cls, mdp: MDP, options: OptionTable, names: list[str]) -> "Problem":
+    def of_options(cls, mdp: MDP, options: OptionTable) -> "Problem":
         """Over the nodes and rows of `hrl.core.unrolled`."""
         if options.starts is mdp.choices:
             return cls.of_actions(mdp)
@@ -57,7 +57,7 @@ class Problem:
             *(steps.first_row, steps.moves.indptr, steps.moves.indices, steps.moves.data),
             *(steps.reward, steps.terminates),
             gamma=mdp.gamma,
-            describe=lambda node: unrolled.describe_node(mdp, options, names, node),
+            describe=lambda node: unrolled.describe_node(mdp, options, node),
         )
 
     @property

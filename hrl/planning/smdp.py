@@ -7,7 +7,7 @@ import numpy as np
 
 from hrl.core import checks, unrolled
 from hrl.core.mdp import MDP
-from hrl.core.option import names_of, option_list, primitives
+from hrl.core.option import option_list, primitives
 from hrl.core.option_table import OptionTable
 from hrl.core.ragged import entries_of, row_sums
 from hrl.planning.discounted import solve_discounted
@@ -29,7 +29,7 @@ class SMDP:
         if table is not None or options is not None:
             self.table = table or OptionTable.of(mdp, self.options)
             self.starts = self.table.starts
-            self.problem = Problem.of_options(mdp, self.table, names_of(self.options))
+            self.problem = Problem.of_options(mdp, self.table)
         else:
             self.starts, self.problem = mdp.choices, Problem.of_actions(mdp)
         self.n_slots = len(self.starts.column)

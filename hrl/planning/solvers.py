@@ -14,6 +14,7 @@ from hrl.core.mdp import MDP
 from hrl.core.option import Local, Option
 from hrl.core.outcomes import Listing
 from hrl.core.ragged import row_of_entries
+from hrl.core.tabulation import without_view
 from hrl.planning.problem import Solved
 from hrl.planning.smdp import SMDP, optimise
 
@@ -99,13 +100,18 @@ def interrupted(mdp: MDP, policy: Any, options: Any, *, tol: float = 1e-8) -> li
     smdp, S = SMDP(mdp, options), mdp.n_states
     values, chosen, bound = optimise(smdp.problem.mixed(smdp.weights(policy)), tol)
     state, option = smdp.table.entries.rows(), smdp.table.entries.column
-    worse = (chosen[state] >= 0) & (values[S:-1] < values[state] - 2 * bound)
+    worse = (
+        (option < len(smdp.options))
+        & (chosen[state] >= 0)
+        & (values[S:-1] < values[state] - 2 * bound)
+    )
     beta, result = np.where(worse, 1.0, smdp.table.beta), list(smdp.options)
     order = np.argsort(option, kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(option[order])) + 1):
         if worse[own].any():
             o = option[own[0]]
-            result[o] = attrs.evolve(result[o], termination=Local(S, state[own], beta[own], 1.0))
+            plain = without_view(mdp, result[o], result[o].name)
+            result[o] = attrs.evolve(plain, termination=Local(S, state[own], beta[own], 1.0))
     return result
 
 
@@ -127,7 +133,9 @@ def unroll(mdp: MDP, policy: Any, options: Any = None) -> MDP:
         np.append(starts.column, entries.column),
     )
     # A pair that can both start and be under way has two equal rows, of which one is kept.
-    _, rows, pair = np.unique(state.astype(np.int64) * starts.n_columns + option, True, True)
+    _, rows, pair = np.unique(
+        state.astype(np.int64) * len(smdp.table.primitive) + option, True, True
+    )
     into_pairs = sparse.csr_array(
         (weights, (problem.node_of_rows(), pair)), (problem.n_nodes + 1, len(rows))
     )

@@ -20,7 +20,8 @@ _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap }
 th, td { padding: .15rem .7rem; text-align: left; border-bottom: 1px solid #ddd }
-div, pre { max-height: 32rem; overflow: auto } img { width: 30rem; max-width: 100%; vertical-align: top }
+div, pre { max-height: 32rem; overflow: auto }
+img { width: 30rem; max-width: 100%; vertical-align: top }
 .warning { background: #fde8c8; padding: .5rem 1rem }
 """
 
@@ -48,7 +49,8 @@ def write_report(
         report.best()
     report.comparisons(winners, baseline)
     report.methods()
-    head = f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>hrl report</title><style>{_STYLE}</style>'
+    head = '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>hrl report</title>'
+    head += f"<style>{_STYLE}</style>"
     report.write("index.html", "\n".join([head, "<h1>hrl report</h1>", *report.page, "</html>\n"]))
     for pattern in _MADE:
         for outdated in set(folder.glob(pattern)) - report.written:

@@ -105,8 +105,9 @@ def _bare(sheet: Sheet, rows: Rows) -> tuple[list[Any], Rows]:
         or not width <= n <= max(len(c) for _, c in rows) - begin
     ):
         raise ValueError(
-            f"{sheet.name} is neither an edge list with the columns from, to and reward, nor a square"
-            f" matrix with the same names along both sides: it has {len(rows)} rows of {width} cells"
+            f"{sheet.name} is neither an edge list with the columns from, to and reward, nor a"
+            f" square matrix with the same names along both sides: it has {len(rows)} rows of"
+            f" {width} cells"
         )
     if labels and len(set(labels)) < n:
         raise ValueError(f"{sheet.name} names a state twice: {labels}")

@@ -1,0 +1,2 @@
+_target_: hrl.envs.LandmarkPlanner
+interrupt: false

@@ -1,0 +1,3 @@
+_target_: hrl.ModelLearning
+rule: intra
+alpha: 0.25

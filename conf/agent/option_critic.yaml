@@ -1,0 +1,9 @@
+_target_: hrl.OptionCritic
+n_options: 4
+alpha: 0.5
+policy_alpha: 0.25
+termination_alpha: 0.25
+temperature: 0.01
+epsilon: 0.01
+deliberation_cost: 0.0
+baseline: false

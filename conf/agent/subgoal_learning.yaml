@@ -1,0 +1,2 @@
+_target_: hrl.SubgoalLearning
+alpha: 0.1

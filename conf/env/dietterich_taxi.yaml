@@ -1,0 +1,3 @@
+_target_: hrl.envs.taxi
+fickle: false
+gamma: 1.0

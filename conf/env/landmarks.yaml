@@ -1,0 +1,2 @@
+_target_: hrl.envs.Landmarks
+radius: 1.2

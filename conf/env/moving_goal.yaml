@@ -1,0 +1,3 @@
+_target_: hrl.envs.MovingGoal
+move_after: 1000
+gamma: 0.99

@@ -1,0 +1,2 @@
+landmarks:
+  _target_: hrl.envs.landmark_options

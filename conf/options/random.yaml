@@ -1,0 +1,8 @@
+defaults:
+  - primitives
+  - _self_
+
+random:
+  _target_: hrl.discovery.random_options
+  count: 8
+  seed: 0

@@ -1,0 +1,58 @@
+"""The state graph, and the option that is best at a task which it may stop at will."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hrl.core.mdp import MDP
+from hrl.core.option import Local, Option
+from hrl.core.ragged import row_of_entries
+from hrl.planning.problem import Problem
+from hrl.planning.smdp import optimise
+
+
+def plain(mdp: MDP) -> MDP:
+    if not isinstance(mdp, MDP):
+        raise TypeError(f"Option discovery needs an hrl.MDP, whose outcomes are listed: {mdp!r}")
+    return mdp.without_goals()
+
+
+def adjacency(mdp: MDP) -> Any:
+    """1 between two different states if one step can lead from either to the other."""
+    state, after = mdp.choices.rows()[row_of_entries(mdp.outcomes.first)], mdp.outcomes.next_state
+    edges = state[state != after], after[state != after]
+    graph = sparse.csr_array((np.ones(len(edges[0]), bool), edges), (mdp.n_states,) * 2)
+    return (graph + graph.T).astype(np.float64)
+
+
+def stopping_option(
+    mdp: MDP, reward: np.ndarray, stop: np.ndarray, gamma: float, name: str
+) -> Option | None:
+    """It earns `reward` (by row of the MDP), and `stop` (S,) where it stops.
+
+    It starts and goes on just where that is clearly better than stopping; None if that is nowhere.
+    """
+    actions, S = Problem.of_actions(mdp), mdp.n_states
+    with_stops = Problem(
+        *(actions.first_row, np.pad(actions.first, (0, S), "edge")),
+        *(actions.successor, actions.probability),
+        *(np.append(reward, stop), np.append(actions.terminates, np.ones(S))),
+        gamma=gamma,
+        describe=actions.describe,
+    )
+    rows = np.insert(np.arange(len(reward)), actions.first_row[1:], len(reward) + np.arange(S))
+    problem = with_stops.with_rows(rows, np.diff(actions.first_row) + 1)
+    values, chosen, bound = optimise(
+        problem, 1e-7 * max(abs(reward).max(), abs(stop).max(), 1e-300)
+    )
+    states = np.flatnonzero(values[:-1] > stop + 2 * bound)
+    if not len(states):
+        return None
+    action, yes = mdp.choices.column[rows[chosen[states]]], np.ones(len(states), bool)
+    parts = (
+        Local(S, states, yes, False),
+        Local(S, states, action, -1),
+        Local(S, states, 0.0 * yes, 1.0),
+    )
+    return Option(*parts, name)

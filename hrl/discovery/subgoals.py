@@ -1,0 +1,60 @@
+"""Options to single states: bottlenecks, random ones, and ones reached with the rewards in mind."""
+
+from typing import Any
+
+import numpy as np
+
+from hrl.core import checks
+from hrl.core.mdp import MDP
+from hrl.core.option import Option
+from hrl.core.sources.edges import mask_of
+from hrl.core.subgoals import subgoal_option
+from hrl.discovery.graph import adjacency, plain, stopping_option
+
+_EDGE_VISITS = 4_000_000
+
+
+def _bottlenecks(mdp: MDP, count: int | None, seed: int) -> np.ndarray:
+    """The local maxima of betweenness, highest first. In a large graph it samples the sources."""
+    import networkx as nx
+
+    graph = adjacency(mdp)
+    sources = max(_EDGE_VISITS // max(graph.nnz, 1), 16)
+    sample = sources if sources < mdp.n_states else None
+    found = nx.betweenness_centrality(nx.from_scipy_sparse_array(graph), sample, seed=seed)
+    score = np.round([found[s] for s in range(mdp.n_states)], 12)
+    peaks = np.flatnonzero(
+        (score > 0) & (score >= graph.multiply(score).max(axis=1).toarray().ravel())
+    )
+    return peaks[np.argsort(-score[peaks], kind="stable")][: count and checks.whole("count", count)]
+
+
+def betweenness_options(mdp: MDP, count: int | None = 8, *, seed: int = 0) -> list[Option]:
+    """Şimşek and Barto (2008): from anywhere to each of the highest local maxima of betweenness."""
+    mdp = plain(mdp)
+    return [subgoal_option(mdp, mdp.labels[s]) for s in _bottlenecks(mdp, count, seed)]
+
+
+def random_options(mdp: MDP, count: int = 8, *, seed: int = 0) -> list[Option]:
+    """The control: from anywhere to each of some uniformly random states."""
+    mdp, rng = plain(mdp), np.random.default_rng(checks.whole("seed", seed, 0))
+    entered = np.unique(mdp.outcomes.next_state)
+    subgoals = rng.permutation(entered)[: checks.whole("count", count)]
+    return [subgoal_option(mdp, mdp.labels[s]) for s in subgoals]
+
+
+def reward_respecting_options(
+    mdp: MDP, subgoals: Any = None, *, bonus: float = 1.0, count: int = 8, seed: int = 0
+) -> list[Option]:
+    """Sutton et al. (2023): each option keeps the real rewards, and gets `bonus` if it stops at
+    its subgoal. It may stop anywhere else for 0. By default the subgoals are `count` bottlenecks.
+    """
+    if subgoals is None:
+        states = _bottlenecks(plain(mdp), count, seed)
+    else:
+        states = np.flatnonzero(mask_of(mdp.labels, subgoals, "subgoal"))
+    options, bonus = [], checks.number("bonus", bonus)
+    for s in states:
+        stop, name = bonus * (np.arange(mdp.n_states) == s), f"with rewards to {mdp.labels[s]}"
+        options.append(stopping_option(mdp, mdp.outcomes.mean_reward, stop, mdp.gamma, name))
+    return [option for option in options if option]

@@ -1,0 +1,105 @@
+"""The landmark task of Sutton, Precup and Singh (1999, section 4), a case for interruption."""
+
+import math
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+from hrl import jit
+from hrl.core import checks
+from hrl.core.mdp import MDP
+from hrl.core.option import Option
+from hrl.core.random import Random, argmax
+from hrl.core.simulator import Simulator
+from hrl.learning.agent import Agent, prepared
+from hrl.learning.task import Task
+from hrl.planning.solvers import solve
+
+Point = tuple[float, float]
+PLACES = ((0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (2.0, 1.0), (2.0, 2.0), (3.0, 2.0), (3.0, 3.0))
+STRIDE = 0.01
+
+
+def distance(point: Point, landmark: int) -> float:
+    return math.sqrt((PLACES[landmark][0] - point[0]) ** 2 + (PLACES[landmark][1] - point[1]) ** 2)
+
+
+def strides(point: Point, landmark: int) -> int:
+    return math.ceil(distance(point, landmark) / STRIDE - 1e-9)
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Landmarks(Simulator):
+    """A plane, from the first landmark to the last, at a cost of 1 a step.
+
+    Action i steps 0.01 straight towards landmark i, which must be within `radius`.
+    """
+
+    radius: float = attrs.field(default=1.2, converter=checks.setting(checks.number, "radius", 1))
+    gamma: float = attrs.field(default=1.0, init=False)
+    actions: ClassVar[Any] = tuple(f"towards {place}" for place in PLACES)
+
+    def reset(self, rng: Random) -> Point:
+        return PLACES[0]
+
+    def allows(self, state: Point, action: int) -> bool:
+        return 0 < distance(state, action) <= self.radius
+
+    def step(self, state: Point, action: int, rng: Random) -> tuple[Point, float, bool]:
+        (x, y), share = PLACES[action], STRIDE / distance(state, action)
+        if strides(state, action) <= 1:
+            return (x, y), -1.0, action == len(PLACES) - 1
+        return (state[0] + share * (x - state[0]), state[1] + share * (y - state[1])), -1.0, False
+
+
+@attrs.frozen
+class _Approach:
+    world: Landmarks
+    landmark: int
+
+    def can_start(self, state: Point) -> bool:
+        return self.world.allows(state, self.landmark)
+
+    def has_arrived(self, state: Point) -> bool:
+        return distance(state, self.landmark) == 0
+
+
+def landmark_options(world: Landmarks) -> list[Option]:
+    """For each landmark, the option that heads straight there."""
+    approaches = [_Approach(world, i) for i in range(len(PLACES))]
+    return [
+        Option(a.can_start, i, a.has_arrived, f"to {PLACES[i]}") for i, a in enumerate(approaches)
+    ]
+
+
+@attrs.define(kw_only=True)
+class LandmarkPlanner(Agent):
+    """Greedy in the exact values of `landmark_options`, which `solve` finds among the landmarks."""
+
+    interrupt: bool = attrs.field(default=False, converter=checks.setting(checks.flag, "interrupt"))
+    world: Landmarks = prepared()
+    values: np.ndarray = prepared()
+    q: np.ndarray = prepared()
+
+    def prepare(self, task: Task) -> None:
+        super().prepare(task)
+        world, n = task.world, len(PLACES)
+        if not isinstance(world, Landmarks) or task.n_options != n:
+            raise TypeError("LandmarkPlanner needs the Landmarks world, and its options")
+        costs = [[-strides(p, i) if world.allows(p, i) else None for i in range(n)] for p in PLACES]
+        best = solve(MDP.from_reward_matrix(costs, goal=n - 1, gamma=1))
+        self.world, self.values, self.q = world, jit.constant(best.V.round()), np.zeros(n)
+
+    def rate(self, state: Point) -> np.ndarray:
+        for i in range(len(self.q)):
+            self.q[i] = (
+                self.values[i] - strides(state, i) if self.world.allows(state, i) else -np.inf
+            )
+        return self.q
+
+    def choose(self, state: Point) -> int:
+        return argmax(self.rate(state), self.rng)
+
+    def interrupts(self, state: Point, option: int) -> bool:
+        return self.interrupt and self.rate(state)[option] < self.q.max()
