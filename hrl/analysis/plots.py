@@ -23,7 +23,13 @@ BANDS = {
 MOST_LINES = len(canvas.COLOURS) * len(canvas.DASHES)
 MOST_PANELS = 24
 _AXES = {"episodes": "Episodes", "steps": "Primitive steps"}
-_METRICS = {"steps": "Steps per episode", "reward": "Reward per episode", "value": "Greedy value"}
+_METRICS = {
+    "steps": "Steps per episode",
+    "reward": "Reward per episode",
+    "value": "Greedy value",
+    "q_error": "RMS error of Q",
+    "part.won": "Share of games won",
+}
 
 
 def metric_label(metric: str) -> str:
@@ -63,7 +69,9 @@ def add_legend(axes: Any, lines: list[Any], labels: list[str], title: str) -> No
 
 
 @canvas.styled
-def learning_curves(results: "Results", metric: str, x: str | None, band: str, path: Any) -> Figure:
+def learning_curves(
+    results: "Results", metric: str, x: str | None, band: str, log_x: bool | None, path: Any
+) -> Figure:
     interval, caption = BANDS[checks.one_of("band", band, BANDS)]
     worlds, x = by_world(results.jobs), x or results.usual_axis(metric)
     most = max(map(len, worlds.values()))
@@ -73,7 +81,7 @@ def learning_curves(results: "Results", metric: str, x: str | None, band: str, p
             f" {most}. Pick some with results.select(...), or use hrl-report"
         )
     # Time to a goal falls fastest at first, which a logarithmic axis of episodes spreads out.
-    logarithmic = metric == "steps" and x == "episodes"
+    logarithmic = (metric, x) == ("steps", "episodes") if log_x is None else log_x
     drawn = {}
     for title, jobs in worlds.items():
         lines = (smoothed(c, logarithmic) for c in type(results)(jobs).curves_of(metric, x))

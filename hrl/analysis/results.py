@@ -243,16 +243,18 @@ class Results:
         *,
         x: str | None = None,
         band: str = "bootstrap",
+        log_x: bool | None = None,
         path: str | Path | None = None,
     ) -> "Figure":
         """Mean learning curves against "episodes" or "steps", a panel for each world.
 
         `band` is "bootstrap", for the mean's 95% interval, or "tolerance", for where 90% of runs
-        lie. The figure is saved if there is a `path`, and else belongs to pyplot, to be shown.
+        lie. `log_x` is by default true only for steps against episodes. The figure is saved if
+        there is a `path`, and else belongs to pyplot, to be shown.
         """
         from hrl.analysis import plots
 
-        return plots.learning_curves(self, metric or self.usual_metric(), x, band, path)
+        return plots.learning_curves(self, metric or self.usual_metric(), x, band, log_x, path)
 
     def save(self, folder: str | Path) -> None:
         """Add these jobs to a study folder, for `load_results` and `hrl-report`."""

@@ -100,11 +100,12 @@ class _Iteration:
         order = np.append(order, np.flatnonzero(rest)).astype(np.int32)
         layers = row_starts(np.append(np.bincount(distance), n - len(distance)))
         patience = 4 + 2 * min(len(layers), _WINDOW_LAYERS)
-        for _ in range(3):
+        # Where value also flows inward, only a window over everything can settle.
+        for window in (_WINDOW_LAYERS, len(layers), len(layers)):
             scale = max(abs(self.values).max(), abs(best))
             enough = max(self.tol * (1 - problem.gamma) / 2, 2.0**-50 * scale)
             settled = jit.call(
-                _slide, problem, self.values, self.chosen, order, layers, enough, patience
+                _slide, problem, self.values, self.chosen, order, layers, window, enough, patience
             )
             yield
             if not settled:
@@ -145,13 +146,14 @@ def _slide(
     chosen: np.ndarray,
     order: np.ndarray,
     layers: np.ndarray,
+    window: int,
     enough: float,
     patience: int,
 ) -> bool:
     """Sweep the layers from the first that still changes. False if that takes too many sweeps."""
     layer, work = 0, 0
     while layer < len(layers) - 1:
-        begin, end = layers[layer], layers[min(layer + _WINDOW_LAYERS, len(layers) - 1)]
+        begin, end = layers[layer], layers[min(layer + window, len(layers) - 1)]
         changing = end
         for i in range(begin, end):
             node = order[i]

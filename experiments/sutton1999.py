@@ -1,0 +1,114 @@
+"""Sutton, Precup and Singh 1999, "Between MDPs and semi-MDPs": planning, learning, interruption."""
+
+from pathlib import Path
+
+import numpy as np
+
+import hrl
+from experiments.claims import Claim, estimate, finals, interval, script
+
+G1, G2 = (7, 9), (9, 9)
+ROOMS = hrl.envs.four_rooms(goal=None)
+A, H = hrl.primitives(ROOMS), hrl.envs.hallway_options(ROOMS)
+SETS = {"A": A, "H": H, "A+H": A + H}
+# The step size, and the steps in the first and in late episodes as read off figure 6.
+FIGURE_6 = {
+    G1: {"A": (1 / 8, 660, 27, 32), "H": (1 / 16, 56, 27, 32), "A+H": (1 / 8, 93, 27, 32)},
+    G2: {"A": (1 / 8, 720, 36, 36), "H": (1 / 8, 230, 65, 65), "A+H": (1 / 4, 175, 36, 36)},
+}
+READING_ERROR = 0.15
+
+
+def planning(out: Path) -> list[Claim]:
+    """Figures 4 and 5. The paper plans with the models of the world without a goal."""
+    cells = {}
+    for number, goal, names in [(4, G1, ["A", "H"]), (5, G2, ["A", "A+H"])]:
+        runs, world = {}, hrl.envs.four_rooms(goal)
+        for name in names:
+            published = hrl.value_iteration(ROOMS, SETS[name], sweeps=3, fixed={goal: 1 / 0.9})
+            runs[f"{name}, goal-less models"] = published
+            runs[f"{name}, true models"] = hrl.value_iteration(world, SETS[name], sweeps=3)
+            cells[goal, name] = (np.count_nonzero(published[1:], axis=1) - 1).tolist()
+        hrl.draw.sweeps(world, runs, path=out / f"sutton-figure-{number}.png")
+    hrl.draw.options(ROOMS, H, path=out / "sutton-options.png")
+    by_room, by_cell = cells[G1, "H"], cells[G1, "A"]
+    late, flat = cells[G2, "A+H"], cells[G2, "A"]
+    return [
+        Claim(
+            "Fig. 4: values spread a room a sweep",
+            "all rooms in 2 sweeps",
+            f"cells with value: H {by_room}, A {by_cell}",
+            by_room[1] == 103,
+        ),
+        Claim(
+            "Fig. 5: at G2 options take over from sweep 3",
+            "a cell a sweep until then",
+            f"A+H {late}, A {flat}",
+            late[:2] == flat[:2] and late[2] > 2 * flat[2],
+        ),
+    ]
+
+
+def learning(out: Path) -> list[Claim]:
+    """Figure 6. A figure is reproduced if our interval meets it, give or take the reading error."""
+    claims = []
+    for label, (goal, rows) in zip(["G1", "G2"], FIGURE_6.items(), strict=True):
+        agents = {n: hrl.SMDPQLearning(SETS[n], alpha=row[0]) for n, row in rows.items()}
+        results = hrl.run(hrl.envs.four_rooms(goal), agents, episodes=1000, seeds=1000)
+        results.plot(path=out / f"sutton-figure-6-{label}.png")
+        for name, (_, first, least, most) in rows.items():
+            for when, measure, span in [
+                ("episode 1", "first", (first, first)),
+                ("late", "final", (least, most)),
+            ]:
+                runs = results.scores(name, measure=measure)
+                _, low, high = interval(runs)
+                meets = high >= span[0] * (1 - READING_ERROR) and low <= span[1] * (
+                    1 + READING_ERROR
+                )
+                published = " to ".join(map(str, dict.fromkeys(span)))
+                claims.append(
+                    Claim(
+                        f"Fig. 6: steps, {label}, {name}, {when}", published, estimate(runs), meets
+                    )
+                )
+    return claims
+
+
+def hierarchical_optimality(out: Path) -> list[Claim]:
+    world = hrl.envs.four_rooms(G2)
+    agents = {n: hrl.SMDPQLearning(o, alpha=hrl.VisitCount(), epsilon=0.3) for n, o in SETS.items()}
+    results = hrl.run(world, agents, steps=10**6, seeds=30, evaluate_every=10_000)
+    results.plot("value", path=out / "hierarchical-optimality.png")
+    exact = f"exactly: H {hrl.solve(world, H).value:.4f}, A {hrl.solve(world).value:.4f}"
+    return [
+        Claim(
+            "At G2, H alone converges below the optimum",
+            "",
+            f"{finals(results, metric='value')}; {exact}",
+        )
+    ]
+
+
+def interruption() -> list[Claim]:
+    claims = []
+    for name, radius, interrupt, published in [
+        ("options alone", 1.2, False, 600),
+        ("interrupted", 1.2, True, 474),
+        ("straight line", 5.0, False, 425),
+    ]:
+        world = hrl.envs.Landmarks(radius=radius)
+        agent = hrl.envs.LandmarkPlanner(hrl.envs.landmark_options(world), interrupt=interrupt)
+        steps = hrl.run(world, agent, episodes=1).curves.steps[0]
+        claims.append(
+            Claim(f"Fig. 7: landmark steps, {name}", str(published), str(steps), steps == published)
+        )
+    return claims
+
+
+def reproduce(out: Path) -> list[Claim]:
+    return planning(out) + learning(out) + hierarchical_optimality(out) + interruption()
+
+
+if __name__ == "__main__":
+    script(reproduce)
