@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 MAX_CELLS = 25_000_000
+_CELL = re.compile(r"[^\s,;]")
 
 
 def read_text(path: Any) -> str:
@@ -55,24 +56,41 @@ def parse(text: str, name: str, *, blanks_are_cells: bool = False) -> TextGrid:
     """
     if len(text) > 4 * MAX_CELLS:
         raise ValueError(f"{name} is over the limit of {MAX_CELLS:,} cells")
-    numbered = [
-        (i, line.rstrip()) for i, line in enumerate(text.splitlines(), 1) if line.strip(" \t,;")
-    ]
+    raw = text.splitlines()
+    numbered = [(i, line.rstrip()) for i, line in enumerate(raw, 1) if _CELL.search(line)]
     size = (
-        re.fullmatch(r"\s*(\d+)\s*[,;x× \t]\s*(\d+)[,;\s]*", numbered[0][1]) if numbered else None
+        re.fullmatch(r"\s*([1-9]\d{0,8})\s*[,;x× \t]\s*([1-9]\d{0,8})[,;\s]*", numbered[0][1])
+        if numbered
+        else None
     )
     numbered = numbered[bool(size) :]
     if not numbered:
         raise ValueError(f"{name} is empty")
     lines, rows = map(list, zip(*numbered, strict=True))
     indent = min(len(row) - len(row.lstrip()) for row in rows)
-    rows = _without_separators([row[indent:] for row in rows], blanks_are_cells)
+    rows = [row[indent:] for row in rows]
+    separator = next((s for s in ",;\t" if all(s in row for row in rows)), None)
+    if separator:
+        rows = [
+            _joined(row, separator, f"{name}, line {line}")
+            for line, row in zip(lines, rows, strict=True)
+        ]
+        width = max(len(row.rstrip()) for row in rows)
+        rows = [row[:width] for row in rows]
+    else:
+        rows = _without_blanks(rows, blanks_are_cells)
     lengths = np.array([len(row) for row in rows])
     usual = int(np.bincount(lengths).argmax())
     for row in np.flatnonzero(lengths != usual)[:1]:
         raise ValueError(
             f"{name}, line {lines[row]}: this row has {lengths[row]} cells, but most have {usual}"
         )
+    skipped = sorted(set(range(lines[0], lines[-1])) - set(lines))
+    if any(" " in row for row in rows):
+        for line in (line for line in skipped if len(raw[line - 1]) >= max(usual - 1, 1)):
+            raise ValueError(
+                f"{name}, line {line}: this row is all blank. Mark a cell in it, or remove it"
+            )
     if size and sorted(map(int, size.groups())) != sorted((len(rows), usual)):
         raise ValueError(
             f"{name} gives its size as {size[0].strip()}, but is {len(rows)} by {usual}"
@@ -83,13 +101,14 @@ def parse(text: str, name: str, *, blanks_are_cells: bool = False) -> TextGrid:
     return TextGrid(name, codes, lines)
 
 
-def _without_separators(rows: list[str], blanks_are_cells: bool) -> list[str]:
-    for separator in ",;\t":
-        if all(separator in row for row in rows):
-            return [
-                "".join(c.strip(' "') or " " for c in row.rstrip(separator).split(separator))
-                for row in rows
-            ]
+def _joined(row: str, separator: str, where: str) -> str:
+    cells = [cell.strip(' "') or " " for cell in row.split(separator)]
+    if len(joined := "".join(cells)) != len(cells):
+        raise ValueError(f"{where}: {max(cells, key=len)!r} is not a single character")
+    return joined
+
+
+def _without_blanks(rows: list[str], blanks_are_cells: bool) -> list[str]:
     if all(not row[1::2].strip() for row in rows):
         return [row[::2] for row in rows]
     is_spaced = not blanks_are_cells and all(max(map(len, row.split())) == 1 for row in rows)

@@ -1,5 +1,6 @@
 """The cells of a sheet, and the numbers and names in them."""
 
+import contextlib
 import csv
 import functools
 import io
@@ -16,6 +17,9 @@ import pandas as pd
 from hrl.envs.text_grid import read_text
 
 BLANKS = {"", "-", "–", "—", "nan", "na", "n/a", "#n/a", "none", "null", "x", "-inf"}
+_SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+_WHOLE = re.compile(r"(-?(0|[1-9]\d{0,17})([.,]0{1,2})?\n)*+")
+_SCIENTIFIC = re.compile(r"(-?(0|[1-9]\d*|\d(\.\d+)?[eE]\+\d\d)\n)*+")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _MARKS = {
     ".": re.compile(r"[+-]?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?(e[+-]?\d+)?"),
@@ -39,7 +43,7 @@ class Sheet:
         try:
             for row in reader:
                 cells = [cell.strip() for cell in row if cell or self.separator != " "]
-                if (len(cells) > 1 or any(cells)) and not re.match(r"#(?!N/A)", cells[0]):
+                if (len(cells) > 1 or any(cells)) and not is_comment(cells[0]):
                     yield reader.line_num, cells
         except csv.Error as error:
             raise self.error(reader.line_num, str(error)) from None
@@ -53,15 +57,21 @@ class Sheet:
 
     def numbers(self, cells: Any, line_of: Callable[[int], int]) -> np.ndarray:
         """NaN where a cell is blank. Each distinct spelling is read once."""
-        codes, spellings = pd.factorize(np.asarray(cells, object))
-        if self.separator == "," and self.decimal != ",":
-            values = pd.to_numeric(spellings, errors="coerce").astype(np.float64)
-        else:
-            values = np.full(len(spellings), np.nan)
-        odd = np.flatnonzero(~np.isfinite(values))
-        texts = [_tidied(spelling) for spelling in spellings[odd]]
-        marks = [self.decimal] if self.decimal else self._marks(texts)
-        for i, text in zip(odd, texts, strict=True):
+        if isinstance(cells, np.ndarray) and cells.dtype != object:
+            return cells.astype(np.float64)
+        cells = np.asarray(cells, object)
+        joined = "\n".join(cells.tolist())
+        plain = self.only_mark(joined)
+        if plain and ("," if plain == "." else ".") not in joined and "_" not in joined:
+            with contextlib.suppress(ValueError):
+                dotted = cells if plain == "." else joined.replace(",", ".").split("\n")
+                values = np.array(dotted, np.float64)
+                if len(values) == len(cells) and np.isfinite(values).all():
+                    return values
+        codes, spellings = pd.factorize(cells)
+        values, texts = np.empty(len(spellings)), [_tidied(spelling) for spelling in spellings]
+        marks = [plain] if plain else self._marks(texts)
+        for i, text in enumerate(texts):
             readings = {value for mark in marks if (value := _number(text, mark)) is not None}
             if len(readings) != 1:
                 doubt = "could have a decimal mark or a thousands mark: give decimal='.' or ','"
@@ -70,12 +80,25 @@ class Sheet:
             values[i] = readings.pop()
         return values[codes]
 
+    def only_mark(self, joined: str) -> str | None:
+        """The decimal mark, if the cells use no other and it cannot be marking thousands."""
+        if self.decimal:
+            return self.decimal
+        if "," not in joined and (self.separator != ";" or "." not in joined):
+            return "."
+        used = [mark for mark in ".," if mark in joined]
+        is_clear = len(used) == 1 and re.search(r"[.,](\d{1,2}|\d{4,})(?!\d)", joined)
+        return used[0] if is_clear else None
+
     def _marks(self, texts: list[str]) -> list[str]:
         """The decimal marks that the file leaves possible."""
         telling = [t for t in texts if not _EITHER.fullmatch(t) and ("." in t or "," in t)]
         marks = [m for m in ".," if all(_number(t, m) is not None for t in telling)]
-        is_english = self.separator in " \t|" and not any("," in text for text in texts)
-        return ["."] if is_english else marks or [".", ","]
+        return marks or [".", ","]
+
+
+def is_comment(cell: str) -> bool:
+    return cell.startswith("#") and not _SHEET_ERROR.fullmatch(cell)
 
 
 def _tidied(cell: str) -> str:
@@ -86,7 +109,7 @@ def _tidied(cell: str) -> str:
 def _number(text: str, mark: str) -> float | None:
     if text in BLANKS:
         return math.nan
-    if re.fullmatch(r"-?\d+/[1-9]\d*", text):
+    if re.fullmatch(r"-?\d{1,18}/[1-9]\d{0,17}", text):
         return float(Fraction(text))
     digits = text.removesuffix("%")
     if (
@@ -105,13 +128,20 @@ def is_word(cell: str) -> bool:
 
 def names(cells: Any) -> tuple[np.ndarray, list[Any]]:
     """Each cell's number, and the distinct names: ints in order if all are, else text as met."""
-    codes, spellings = pd.factorize(np.asarray(cells, object))
-    texts = [" ".join(spelling.split()) for spelling in spellings]
-    if re.fullmatch(r"(-?(0|[1-9]\d{0,17})([.,]0{1,2})?\n)*+", "\n".join(texts) + "\n"):
-        distinct, place = np.unique(
-            [int(re.split("[.,]", t)[0]) if not t.isdigit() else int(t) for t in texts],
-            return_inverse=True,
-        )
+    codes, spellings = pd.factorize(np.array(cells, object) if isinstance(cells, list) else cells)
+    if spellings.dtype.kind == "i":
+        distinct, place = np.unique(spellings, return_inverse=True)
+        return place[codes], distinct.tolist()
+    texts = [" ".join(spelling.split()) for spelling in spellings.tolist()]
+    joined = "\n".join(texts) + "\n"
+    if _WHOLE.fullmatch(joined):
+        whole = np.array(re.sub("[.,]0+", "", joined).split(), np.int64)
+    elif _SCIENTIFIC.fullmatch(joined) and all(
+        float(text).is_integer() and abs(float(text)) < 1e15 for text in texts
+    ):
+        whole = np.array(texts, np.float64).astype(np.int64)
     else:
         place, distinct = pd.factorize(np.array(texts, object))
+        return place[codes], distinct.tolist()
+    distinct, place = np.unique(whole, return_inverse=True)
     return place[codes], distinct.tolist()

@@ -19,7 +19,7 @@ def is_title(cells: list[str]) -> bool:
 
 def read(sheet: Sheet, no_edge: Any) -> Listing:
     rows = list(sheet.rows())
-    if sheet.separator == " ":
+    if rows and sheet.separator == " ":
         # Blanks part a title's words too, and a header has no cell above the rows' names.
         while len(rows) > 1 and len(rows[0][1]) not in (len(rows[-1][1]), len(rows[-1][1]) - 1):
             rows.pop(0)
@@ -81,18 +81,35 @@ def _labelled(sheet: Sheet, rows: Rows) -> tuple[list[Any], Rows] | None:
 
 def _bare(sheet: Sheet, rows: Rows) -> tuple[list[Any], Rows]:
     """Numbers alone, or with names along just one side. An empty row is a state without edges."""
-    while rows and is_title(rows[0][1]):
+
+    def is_remark(cells: list[str]) -> bool:
+        """In a sheet that is square as it stands, a word in mid-row is a faulty number."""
+        return is_title(cells) and (bool(cells[0]) or len(cells) != len(rows))
+
+    while rows and is_remark(rows[0][1]):
         rows = rows[1:]
         while rows and not any(rows[0][1]):
             rows = rows[1:]
-    while rows and is_title(rows[-1][1]):
+    while rows and is_remark(rows[-1][1]):
         rows = rows[:-1]
     used = [i for i, (_, cells) in enumerate(rows) if any(cells)]
     if not used:
         raise ValueError(f"{sheet.name} has no numbers")
-    first, labels, begin = rows[used[0]][1], None, 0
-    if all(is_word(cell) for cell in first if cell):
-        labels, rows = [cell for cell in first if cell], rows[used[0] + 1 :]
+    first, begin = rows[used[0]][1], 0
+    labels: list[Any] | None = None
+    heads, below = [cell for cell in first if cell], rows[used[0] + 1 :]
+    is_counting = len(heads) == len(below) > 1 and any(
+        heads == [str(base + i) for i in range(len(heads))] for base in (0, 1)
+    )
+    if is_counting and not first[0] and not any(cells[0] for _, cells in below):
+        raise sheet.error(
+            rows[used[0]][0],
+            "this could be a header or a state's rewards. Name the states along both sides",
+        )
+    if is_counting and first == heads:
+        labels, rows = [int(cell) for cell in heads], below
+    elif len(heads) > 1 and all(map(is_word, heads)):
+        labels, rows = heads, below
     elif all(is_word(rows[i][1][0]) for i in used):
         rows, begin = [rows[i] for i in used], 1
         labels = [cells[0] for _, cells in rows]

@@ -37,7 +37,7 @@ def read_graph(
     """
     if no_edge not in (None, "blank"):
         checks.number("no_edge", no_edge)
-    sheet = Sheet(path, decimal and checks.one_of("decimal", decimal, ".,"))
+    sheet = Sheet(path, decimal and checks.one_of("decimal", decimal, [".", ","]))
     listing = _read(sheet, layout and checks.one_of("layout", layout, ["matrix", "edges"]), no_edge)
     goal, start = (_as_labels(chosen, listing.labels) for chosen in (goal, start))
     _check_names(sheet, listing.labels)
@@ -60,6 +60,14 @@ def _read(sheet: Sheet, layout: str | None, no_edge: Any) -> Listing:
     ]
     for line, cells in rows[:10] if layout != "matrix" else []:
         if columns := edge_lists.columns_of(cells):
+            return edge_lists.read(sheet, line, len(cells), columns)
+    # NumPy writes its header as a comment.
+    above = sheet.text.split("\n", rows[0][0] - 1)[:-1] if rows and layout != "matrix" else []
+    for line, text in enumerate(above, 1):
+        cells = text.lstrip("# ").split(sheet.separator.strip() or None)
+        if len(cells) == len(rows[0][1]) and "reward" in (
+            columns := edge_lists.columns_of(cells) or {}
+        ):
             return edge_lists.read(sheet, line, len(cells), columns)
     is_three_wide = bool(rows) and all(len(cells) == 3 and all(cells) for _, cells in rows)
     could_be_edges = is_three_wide and not is_word(rows[0][1][2])
@@ -85,8 +93,10 @@ def _as_labels(chosen: Any, labels: Labels) -> Any:
 
 
 def _check_names(sheet: Sheet, labels: Labels) -> None:
+    if not isinstance(labels[0], str) or len({name.casefold() for name in labels}) == len(labels):
+        return
     seen: dict[str, str] = {}
-    for name in (name for name in labels if isinstance(name, str) and len(name) > 1):
+    for name in (name for name in labels if len(name) > 1):
         if seen.setdefault(name.casefold(), name) != name:
             raise ValueError(
                 f"{sheet.name} has the states {seen[name.casefold()]!r} and {name!r}. Spell them"
