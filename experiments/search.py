@@ -47,7 +47,7 @@ def pacman(out: Path) -> list[Claim]:
 
 
 def regrets(world: hrl.MDP, search: hrl.MCTS, repeats: int) -> np.ndarray:
-    """For each repeat, the mean of V* − Q*(choice) over the states, over that of the worst choice."""
+    """For each repeat, the mean of V* − Q*(choice) over the states, over the worst choice's."""
     exact, states = hrl.solve(world, search.options), np.flatnonzero(~world.terminal)
     spread = exact.V - np.where(-np.inf < exact.Q, exact.Q, np.inf).min(axis=1)
     choices = [
@@ -115,7 +115,7 @@ def scaling(out: Path) -> list[Claim]:
         yscale="log",
     )
     spans = {
-        n: f"{np.median(line[min(line)]):,.0f} at {min(line)}, {np.median(line[max(line)]):,.0f} at {max(line)}"
+        n: ", ".join(f"{np.median(line[d]):,.0f} at {d}" for d in (min(line), max(line)))
         for n, line in needed.items()
     }
     smallest, largest = (np.median(times[n]) for n in (min(times), max(times)))

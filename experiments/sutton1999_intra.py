@@ -51,7 +51,7 @@ def model_learning(out: Path) -> list[Claim]:
         is_faster = all(interval(at["intra-option"])[2] < interval(at[n])[1] for n in list(at)[1:])
         claims.append(
             Claim(
-                f"Fig. 9: {part.lower()} after 10,000 steps",
+                f"Fig. 9: e{part[1:]} after 10,000 steps",
                 "intra-option falls faster",
                 ours,
                 is_faster,

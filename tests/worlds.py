@@ -3,6 +3,7 @@
 import numpy as np
 
 import hrl
+from hrl import Random
 
 
 def corridor(rewards, gamma=0.9, ends=True):
@@ -62,3 +63,22 @@ def dense_q(P, R, gamma, options=(), primitives=True):
 def learned(world, agent, **settings):
     """The first seed's final Q."""
     return hrl.run(world, {"a": agent}, **settings).q["a"][0]
+
+
+def sampled_model(mdp, option, state, runs):
+    """R, F's row and the duration, from executions by the code that learners use."""
+    task = hrl.Task.of(mdp, [option])
+    run, R, F, k = (
+        task.execution(Random.from_seed(2), Random.from_seed(1)),
+        0,
+        np.zeros(mdp.n_states),
+        0,
+    )
+    for _ in range(runs):
+        run.state = state
+        run.begin(0)
+        while run.running:
+            run.step()
+        R, k = R + run.reward, k + run.steps
+        F[run.state] += run.discount
+    return R / runs, F / runs, k / runs

@@ -5,4 +5,5 @@ defaults:
 betweenness:
   _target_: hrl.discovery.betweenness_options
   count: 8
+  reach: null
   seed: 0

@@ -5,4 +5,5 @@ defaults:
 random:
   _target_: hrl.discovery.random_options
   count: 8
+  reach: null
   seed: 0

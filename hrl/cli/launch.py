@@ -14,13 +14,14 @@ from hydra._internal.hydra import Hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig, OmegaConf, read_write
+from omegaconf import DictConfig, OmegaConf
 from tqdm import tqdm
 
 from hrl.cli.jobs import Report, missing_seeds, run_job
 from hrl.cli.schema import Config, ConfigError
 from hrl.runner.threads import available_cores
 
+_LAUNCHER = ("hydra.launcher", "hydra/launcher")
 _TASKS_PER_PROCESS = 4
 _MOST_CLUSTER_TASKS = 1000
 """Slurm's default limit on the size of an array is 1,001."""
@@ -52,11 +53,10 @@ def _launch(numbered: list[tuple[int, Config]], hydra: Hydra, whole: DictConfig)
             "hydra/hydra_logging=disabled",
             "hydra.output_subdir=null",
         ]
-        lines += whole.hydra.overrides.hydra
+        lines += [x for x in whole.hydra.overrides.hydra if not x.lstrip("+").startswith(_LAUNCHER)]
+        # Tasks compose this small config again, and need none of the launcher's settings.
         master = hydra.config_loader.load_configuration(None, lines, RunMode.MULTIRUN)
-        with read_write(master):
-            master.hydra.launcher = whole.hydra.launcher
-            master.hydra.overrides.hydra = [x for x in lines if not x.startswith("hydra.launcher")]
+        master.hydra.launcher = whole.hydra.launcher
         launcher = Plugins.instance().instantiate_launcher(
             hydra_context=HydraContext(hydra.config_loader, Callbacks(master)),
             task_function=functools.partial(_run_share, shares, os.getcwd(), sys.path),

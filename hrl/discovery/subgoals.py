@@ -3,13 +3,15 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csgraph
 
 from hrl.core import checks
 from hrl.core.mdp import MDP
 from hrl.core.option import Option
 from hrl.core.sources.edges import mask_of
-from hrl.core.subgoals import subgoal_option
+from hrl.core.subgoals import heading_for
 from hrl.discovery.graph import adjacency, plain, stopping_option
+from hrl.planning.problem import Problem
 
 _EDGE_VISITS = 4_000_000
 
@@ -29,18 +31,37 @@ def _bottlenecks(mdp: MDP, count: int | None, seed: int) -> np.ndarray:
     return peaks[np.argsort(-score[peaks], kind="stable")][: count and checks.whole("count", count)]
 
 
-def betweenness_options(mdp: MDP, count: int | None = 8, *, seed: int = 0) -> list[Option]:
-    """Şimşek and Barto (2008): from anywhere to each of the highest local maxima of betweenness."""
+def _nearby(mdp: MDP, subgoals: np.ndarray, reach: int | None) -> list[Option]:
+    """Options that could start anywhere would keep a random agent from ever getting far."""
+    graph, options = Problem.of_actions(mdp).graph().T.tocsr(), []
+    reach = checks.whole("reach", reach or max(2 * mdp.n_states // max(len(subgoals), 1), 1))
+    for s in subgoals:
+        nearest = csgraph.breadth_first_order(graph, s, return_predecessors=False)[1 : 1 + reach]
+        if len(region := np.sort(nearest)):
+            options.append(
+                heading_for(mdp, np.array([s]), region, region, None, f"to {mdp.labels[s]}")
+            )
+    return options
+
+
+def betweenness_options(
+    mdp: MDP, count: int | None = 8, *, reach: int | None = None, seed: int = 0
+) -> list[Option]:
+    """Şimşek and Barto (2008): an option to each of the highest local maxima of betweenness.
+
+    Each runs in the `reach` states nearest its subgoal: by default 2S over the number of options.
+    """
     mdp = plain(mdp)
-    return [subgoal_option(mdp, mdp.labels[s]) for s in _bottlenecks(mdp, count, seed)]
+    return _nearby(mdp, _bottlenecks(mdp, count, seed), reach)
 
 
-def random_options(mdp: MDP, count: int = 8, *, seed: int = 0) -> list[Option]:
-    """The control: from anywhere to each of some uniformly random states."""
+def random_options(
+    mdp: MDP, count: int = 8, *, reach: int | None = None, seed: int = 0
+) -> list[Option]:
+    """The control: `betweenness_options`, but to uniformly random states."""
     mdp, rng = plain(mdp), np.random.default_rng(checks.whole("seed", seed, 0))
     entered = np.unique(mdp.outcomes.next_state)
-    subgoals = rng.permutation(entered)[: checks.whole("count", count)]
-    return [subgoal_option(mdp, mdp.labels[s]) for s in subgoals]
+    return _nearby(mdp, rng.permutation(entered)[: checks.whole("count", count)], reach)
 
 
 def reward_respecting_options(

@@ -1,28 +1,8 @@
 import numpy as np
 import pytest
-from worlds import corridor, dense_model, random_mdp, random_option
+from worlds import corridor, dense_model, random_mdp, random_option, sampled_model
 
 import hrl
-from hrl.core.random import Random
-
-
-def sampled_model(mdp, option, state, runs):
-    """R, F's row and the duration, from executions by the code that learners use."""
-    task = hrl.Task.of(mdp, [option])
-    run, R, F, k = (
-        task.execution(Random.from_seed(2), Random.from_seed(1)),
-        0,
-        np.zeros(mdp.n_states),
-        0,
-    )
-    for _ in range(runs):
-        run.state = state
-        run.begin(0)
-        while run.running:
-            run.step()
-        R, k = R + run.reward, k + run.steps
-        F[run.state] += run.discount
-    return R / runs, F / runs, k / runs
 
 
 @pytest.mark.parametrize("seed", range(6))

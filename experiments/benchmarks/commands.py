@@ -1,0 +1,115 @@
+"""Whole processes: features in Python, and commands, from a cold and from a warm cache."""
+
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import hrl
+from experiments.benchmarks import inputs
+from experiments.benchmarks.duels import BOTH, ROOMS
+from experiments.benchmarks.features import FEATURES
+from experiments.benchmarks.measure import Duel, Usage, duel, process, seconds
+
+IMPORTS = "import attrs, gymnasium, hydra, matplotlib.figure, networkx, numba, pandas, pyarrow.parquet, scipy.stats"
+SMALL = "options=both seeds=10 episodes=100"
+COMMANDS = [
+    SMALL,
+    "experiment=four_rooms",
+    "experiment=building",
+    "experiment=planning",
+    "experiment=maxq seeds=10",
+    "experiment=discovery",
+    "env=food_predator agent=modular seeds=2",
+    "env=pacman options=pacman agent=mcts agent.steps=1000 episodes=1",
+    "env=live env.id=Blackjack-v1 seeds=2 episodes=10000",
+    "env=map env.path=maze.txt steps=1e6 seeds=2",
+    "env=graph env.path=edges.csv env.goal=0 steps=1e6 seeds=2",
+]
+
+
+def command(line: str, folder: Any, module: str = "main", **environment: str) -> Usage:
+    program = f"import sys; from hrl.cli.{module} import main; sys.exit(main())"
+    return process("-c", program, *shlex.split(line), folder=folder, **environment)
+
+
+def features() -> list[dict[str, str]]:
+    rows = []
+    for name in FEATURES:
+        with tempfile.TemporaryDirectory() as cache:
+            cold, warm = (
+                process("-m", "experiments.benchmarks.features", name, NUMBA_CACHE_DIR=cache)
+                for _ in range(2)
+            )
+        times = [cold.output.split()[0], *warm.output.split()]
+        shown = dict(
+            zip(("Cold, s", "Warm, s", "Again, s"), (f"{float(t):.2g}" for t in times), strict=True)
+        )
+        rows.append({"Through Python": name, **shown, "Peak, MB": f"{warm.megabytes:.0f}"})
+    return rows
+
+
+def commands() -> list[dict[str, str]]:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        inputs.write_map(Path(folder), 450)
+        inputs.write_edges(Path(folder), 10**6)
+        for i, line in enumerate(COMMANDS):
+            cache = {"NUMBA_CACHE_DIR": str(Path(folder, f"cache{i}"))}
+            cold, warm = (command(f"{line} out={i}{run}", folder, **cache) for run in "ab")
+            times = {"Cold, s": f"{cold.seconds:.1f}", "Warm, s": f"{warm.seconds:.1f}"}
+            rows.append({"Command": f"hrl {line}", **times, "Peak, MB": f"{warm.megabytes:.0f}"})
+    return rows
+
+
+def sweeps() -> list[Duel]:
+    """On all cores. Each setting is 100 seeds × 1,000 episodes of four rooms, with options."""
+    with tempfile.TemporaryDirectory() as folder:
+        job = min(command(f"{SMALL} out=small{i}", folder).seconds for i in range(3))
+        imports = min(process("-c", IMPORTS).seconds for _ in range(3))
+        duels = [duel("A small hrl job", "importing its dependencies", job, imports, 1 / 3, "s")]
+        alphas, used = np.linspace(0.025, 0.5, 20).round(3), {}
+        for count in (200, 2000):
+            epsilons = np.linspace(0.02, 0.2, count // 20).round(5)
+            grid = " ".join(
+                f"agent.{k}={','.join(map(str, v))}"
+                for k, v in [("alpha", alphas), ("epsilon", epsilons)]
+            )
+            used[count] = (
+                command(f"-m options=both seeds=100 {grid} out=study", folder),
+                command("study", folder, "report"),
+            )
+            shutil.rmtree(Path(folder, "study"))
+    agents = [
+        hrl.SMDPQLearning(BOTH, alpha=a, epsilon=e)
+        for a in alphas
+        for e in np.linspace(0.02, 0.2, 10)
+    ]
+    learning = seconds(
+        lambda: [len(hrl.run(ROOMS, a, episodes=1000, seeds=100).jobs) for a in agents]
+    )
+    (sweep, report), (larger, its_report) = used.values()
+    return [
+        *duels,
+        duel("A sweep of 200 settings", "the same in hrl.run", sweep.seconds, learning, 0.5, "s"),
+        duel(
+            f"Its report ({report.megabytes:.0f} MB)",
+            "the sweep",
+            report.seconds,
+            sweep.seconds,
+            1,
+            "s",
+        ),
+        duel("A sweep of 2,000", "that of 200", larger.seconds, sweep.seconds, 0.1, "s"),
+        duel(
+            f"Its report ({its_report.megabytes:.0f} MB)",
+            "that of 200",
+            its_report.seconds,
+            report.seconds,
+            0.1,
+            "s",
+        ),
+    ]

@@ -1,0 +1,78 @@
+"""Timing. Rivals take turns, and each keeps its best, so that a busy moment favours neither."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+ROUNDS = 5
+
+
+class Duel(NamedTuple):
+    task: str
+    rival: str
+    ours: str
+    theirs: str
+    ratio: str
+    target: str
+
+
+def duel(
+    task: str, rival: str, ours: float, theirs: float, target: float, unit: str = "/s"
+) -> Duel:
+    """From two rates or, if the unit is "s", two times. The ratio is our speed over theirs."""
+    ratio = theirs / ours if unit == "s" else ours / theirs
+    shown = [f"{x:.3g} s" if unit == "s" else f"{x / 1e6:.3g}M{unit}" for x in (ours, theirs)]
+    verdict = f"{target:.3g}×" + ("" if ratio >= target else ", missed")
+    return Duel(
+        task,
+        rival,
+        shown[0],
+        shown[1],
+        f"{ratio:.3g}×" if ratio < 100 else f"{ratio:.0f}×",
+        verdict,
+    )
+
+
+def seconds(work: Callable[[], Any]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def best_times(*works: Callable[[], Any], rounds: int = ROUNDS) -> list[float]:
+    """The first round, which compiles, counts only if it is the only one."""
+    times = [[seconds(work) for work in works] for _ in range(rounds)]
+    return [min(column) for column in zip(*times[rounds > 1 :], strict=True)]
+
+
+@contextlib.contextmanager
+def one_core() -> Iterator[None]:
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def process(*arguments: Any, folder: Any = None, **environment: str) -> Usage:
+    """Run Python with these arguments, and measure it from outside."""
+    command, began = [sys.executable, *map(str, arguments)], time.perf_counter()
+    with subprocess.Popen(
+        command, cwd=folder, env=os.environ | environment, stdout=subprocess.PIPE, text=True
+    ) as child:
+        output = child.stdout.read() if child.stdout else ""
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return Usage(time.perf_counter() - began, usage.ru_maxrss / 1024, output)

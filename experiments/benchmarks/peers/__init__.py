@@ -1,0 +1,1 @@
+"""Rival versions of the timed tasks. Each script prints its steps per CPU second last."""

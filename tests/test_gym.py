@@ -1,0 +1,125 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from worlds import corridor
+
+import hrl
+from hrl.envs import live
+from hrl.gym import OptionWrapper, WorldEnv
+
+
+@pytest.mark.parametrize(
+    "world", [hrl.envs.four_rooms(), hrl.envs.building(), hrl.envs.PacMan(), hrl.envs.Landmarks()]
+)
+def test_any_world_passes_check_env(world):
+    check_env(env := WorldEnv(world), skip_render_check=True)
+    assert env.reset(seed=0)[1]["action_mask"].any()
+
+
+def test_the_wrapper_runs_a_worlds_options(rooms, both):
+    check_env(OptionWrapper(WorldEnv(rooms), both).env, skip_render_check=True)
+    options = [hrl.Option({0}, "go", {3}), hrl.Option(None, "go", 0)]
+    env = OptionWrapper(WorldEnv(corridor([1] * 9), max_episode_steps=5), options)
+    assert env.reset(seed=0)[1]["action_mask"].tolist() == [1, 1]
+    seen, reward, terminated, truncated, info = env.step(0)
+    assert (seen, reward, terminated, truncated) == (3, pytest.approx(2.71), False, False)
+    assert (info["k"], info["discount"], info["action_mask"].tolist()) == (
+        3,
+        pytest.approx(0.729),
+        [0, 1],
+    )
+    *_, truncated, info = env.step(0)
+    assert truncated and (info["option"], info["k"], info["finished"]) == (1, 2, False)
+
+
+@pytest.mark.filterwarnings("ignore:.*different from the unwrapped")
+def test_the_wrapper_over_any_environment():
+    east = hrl.Option(None, lambda s: {0: 1.0} if s == 36 else 1, {35})
+    env = OptionWrapper(gymnasium.make("CliffWalking-v1"), [east, hrl.Option(None, 2, 1)], gamma=1)
+    check_env(env, skip_render_check=True)
+    env.reset(seed=0)
+    assert env.step(0)[:2] == (35, -12) and env.step(1)[1:3] == (-1, True)
+
+
+def test_a_live_environment_learns_the_exact_values_of_its_table():
+    agent = hrl.QLearning(alpha=1, epsilon=1)
+    q = hrl.run(
+        live("CliffWalking-v1", gamma=0.9), {"a": agent}, steps=150_000, max_episode_steps=10**6
+    ).q["a"][0]
+    assert q[:37] == pytest.approx(
+        hrl.solve(hrl.MDP.from_gymnasium("CliffWalking-v1", gamma=0.9)).Q[:37], abs=0.01
+    )
+
+
+def test_tables_grow_with_the_states_met_and_a_seed_fixes_the_run():
+    world, agents = (
+        live("Taxi-v4", fickle_passenger=True),
+        {"a": hrl.QLearning(epsilon=1, initial_q=1)},
+    )
+    among = hrl.run(
+        world, agents, steps=12_000, seeds=2, evaluate_every=6000, evaluation_episodes=2
+    )
+    alone = hrl.run(world, agents, steps=12_000, seeds=[1])
+    assert (
+        np.array_equal(among.q["a"][1], alone.q["a"][0])
+        and alone.entries("a").state.nunique() > 300
+    )
+    assert alone.curves.steps.max() == 200 and alone.curves.query("steps == 200").truncated.any()
+    assert len(among.evaluations) == 4
+
+
+def test_blackjack_with_an_option_and_its_stored_results(tmp_path):
+    world = live("Blackjack-v1", gamma=1)
+    to_17 = hrl.Option(None, lambda seen: int(seen[0] < 17), 0)
+    results = hrl.run(
+        world,
+        {"a": hrl.SMDPQLearning([*hrl.primitives(world), to_17], alpha=hrl.VisitCount(1))},
+        episodes=3000,
+    )
+    results.save(tmp_path)
+    entries = hrl.load_results(tmp_path).entries("a")
+    hits = entries[entries.state.str.fullmatch(r"\(21, \d+, 0\)") & (entries.option == 1)]
+    assert (
+        len(hits)
+        and (hits.value == -1).all()
+        and (results.curves.decisions < results.curves.steps).any()
+    )
+
+
+def test_continuous_observations_need_a_view():
+    with pytest.raises(TypeError, match="continuous observations"):
+        live("CartPole-v1")
+    with pytest.raises(TypeError, match="Discrete"):
+        live("Pendulum-v1")
+    results = hrl.run(
+        live("CartPole-v1", view=lambda seen: seen[2:] > 0), {"a": hrl.QLearning()}, steps=500
+    )
+    assert {"(True, True)", "(False, False)"} <= set(results.entries("a").state)
+    assert results.q["a"].shape == (1, results.entries("a").state.nunique(), 2)
+
+
+class Both(gymnasium.Env):
+    observation_space, action_space = (
+        gymnasium.spaces.Discrete(1),
+        gymnasium.spaces.Discrete(1, start=5),
+    )
+    fails_at, count = None, 0
+
+    def reset(self, *, seed=None, options=None):
+        assert (seed is None) == (self.count > 0)
+        return 0, {}
+
+    def step(self, action):
+        self.count += 1
+        if self.count == self.fails_at:
+            raise KeyError("broken")
+        return 0, action, True, True, {}
+
+
+def test_termination_wins_over_truncation_and_errors_pass_through():
+    results = hrl.run(live(env := Both()), {"a": hrl.QLearning(alpha=1, initial_q=9)}, episodes=3)
+    assert results.q["a"].item() == 5 and not results.curves.truncated.any() and env.count == 0
+    env.fails_at = 7
+    with pytest.raises(KeyError, match="broken"):
+        hrl.run(live(env), hrl.QLearning(), episodes=9)
