@@ -20,7 +20,7 @@ class Claim(NamedTuple):
     claim: str
     published: str
     ours: str
-    holds: bool | None = None
+    holds: bool | np.bool_ | None = None
 
 
 def as_table(claims: list[Claim]) -> pd.DataFrame:

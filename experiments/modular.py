@@ -24,7 +24,7 @@ def food_and_predator(out: Path) -> list[Claim]:
         }
         agents |= {"arbi_q": hrl.ModularAgent(arbiter="arbi_q", **given)}
         agents |= {"flat": hrl.QLearning(**shared)} if scale == 1 else {}
-        results = hrl.run(world, agents, steps=10**6, seeds=6)
+        results = hrl.run(world, agents, steps=10**6, seeds=4)
         results.plot(path=out / f"food-predator-{scale}.png")
         claims.append(
             Claim(f"Food and predator, its reward × {scale}: reward a step", "", finals(results))
@@ -46,7 +46,7 @@ def bunny(out: Path) -> list[Claim]:
             agents[f"{arbiter} × {scale}"] = hrl.ModularAgent(
                 arbiter=arbiter, scales={"wolf": scale}, **given
             )
-    results = hrl.run(world, agents, steps=steps, seeds=8)
+    results = hrl.run(world, agents, steps=steps, seeds=6)
     results.plot(path=out / "bunny.png")
     mass, arbi = results.names[:2], results.names[2:]
     falls = difference(results, mass[1], mass[0], measure="final")[2] < 0
@@ -70,7 +70,7 @@ def bunny(out: Path) -> list[Claim]:
 
 
 def pacman(out: Path) -> list[Claim]:
-    world, shared = hrl.envs.PacMan(), settings(4 * 10**6, epsilon=0.2)
+    world, shared = hrl.envs.PacMan(), settings(3 * 10**6, epsilon=0.2)
     options = hrl.envs.pacman_options(world)
     agents: dict[str, hrl.Agent] = {
         "flat": hrl.QLearning(**shared),
@@ -81,7 +81,7 @@ def pacman(out: Path) -> list[Claim]:
             for rule in (*RULES, "negotiated_w", "arbi_q")
         },
     }
-    results = hrl.run(world, agents, steps=4 * 10**6, seeds=6)
+    results = hrl.run(world, agents, steps=3 * 10**6, seeds=4)
     results.plot("part.won", path=out / "pacman-learning.png")
     played = hrl.play(world, agents["options"], results.select(agent="options"))
     hrl.draw.episode(world, played, path=out / "pacman.gif")

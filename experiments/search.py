@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+import attrs
 import numpy as np
 
 import hrl
@@ -22,7 +23,7 @@ def pacman(out: Path) -> list[Claim]:
         "both": (options, avoid),
     }
     studies = {}
-    for steps in (100, 300, 1000, 3000):
+    for steps in (100, 300, 1000, 2000):
         agents = {
             n: hrl.MCTS(o, constraint=c, steps=steps, depth=30) for n, (o, c) in kinds.items()
         }
@@ -34,6 +35,8 @@ def pacman(out: Path) -> list[Claim]:
                 )
     lines(out / "search-pacman.png", panels, "Simulator steps for each decision")
     results = studies[1000]
+    agents = {n: attrs.evolve(a, steps=1000, backup="bellman") for n, a in agents.items()}
+    bellman = hrl.run(world, agents, episodes=1, seeds=200)
     gains = "; ".join(
         f"{n} {difference(results, 'both', 'plain', m)[0]}"
         for n, m in [("wins", "part.won"), ("score", "reward")]
@@ -42,18 +45,21 @@ def pacman(out: Path) -> list[Claim]:
         Claim(
             "Pac-Man at 1,000 steps a decision: share won", "", finals(results, metric="part.won")
         ),
+        Claim("The same by the Bellman backup", "", finals(bellman, metric="part.won")),
         Claim("The same: options with the constraint, minus plain search", "", gains),
     ]
 
 
 def regrets(world: hrl.MDP, search: hrl.MCTS, repeats: int) -> np.ndarray:
     """For each repeat, the mean of V* − Q*(choice) over the states, over the worst choice's."""
-    exact, states = hrl.solve(world, search.options), np.flatnonzero(~world.terminal)
+    exact, states = hrl.solve(world, search.options, tol=1e-11), np.flatnonzero(~world.terminal)
     spread = exact.V - np.where(-np.inf < exact.Q, exact.Q, np.inf).min(axis=1)
     choices = [
         [search.search(world, int(s), seed=i).choice for s in states] for i in range(repeats)
     ]
-    return (exact.V[states] - exact.Q[states, choices]).mean(axis=1) / spread[states].mean()
+    return (exact.Q[states].max(axis=1) - exact.Q[states, choices]).mean(axis=1) / spread[
+        states
+    ].mean()
 
 
 def regret(out: Path) -> list[Claim]:
@@ -68,7 +74,7 @@ def regret(out: Path) -> list[Claim]:
     for title, world, kind, chosen, repeats in cases:
         for backup in ("mean", "bellman"):
             searches = {
-                n: hrl.MCTS(chosen, steps=n, backup=backup) for n in (300, 3000, 30_000, 300_000)
+                n: hrl.MCTS(chosen, steps=n, backup=backup) for n in (300, 3000, 30_000, 100_000)
             }
             line = {n: regrets(world, search, repeats) for n, search in searches.items()}
             panels.setdefault(f"{title}: relative regret", {})[f"{kind}, {backup}"] = line
@@ -80,7 +86,7 @@ def regret(out: Path) -> list[Claim]:
             "; ".join(f"{name} {estimate(line[n])}" for name, line in panel.items()),
         )
         for title, panel in panels.items()
-        for n in (3000, 300_000)
+        for n in (3000, 100_000)
     ]
 
 
@@ -99,14 +105,14 @@ def scaling(out: Path) -> list[Claim]:
         ylim=(0, None),
     )
     needed: dict[str, dict[int, list[int]]] = defaultdict(dict)
-    for size in (3, 5, 7, 9, 11):
+    for size in (3, 4, 5, 7, 9):
         world = hrl.envs.rooms(
             size, rows=1, columns=3, slip=0, start=(2, size + 2), goal=(2, 3 * size + 2)
         )
         hallways = hrl.envs.hallway_options(world, to_goals=True)
         for name, options in [("primitives", None), ("options", hrl.primitives(world) + hallways)]:
             horizon = round(np.log(hrl.solve(world).value) / np.log(world.gamma)) + 1
-            needed[name][horizon] = [_budget(world, options, horizon, seed) for seed in range(20)]
+            needed[name][horizon] = [_budget(world, options, horizon, seed) for seed in range(12)]
     lines(
         out / "search-horizon.png",
         {"Simulator steps to find the goal": needed},
@@ -141,10 +147,10 @@ def _milliseconds(search: hrl.MCTS, world: hrl.MDP, state: Any, seed: int) -> fl
 
 
 def _budget(world: hrl.MDP, options: Any, horizon: int, seed: int) -> int:
-    """The first of 32, 64, ... steps, up to 2²², in which a search sees any reward."""
+    """The first of 32, 64, ... steps, up to 2²⁰, in which a search sees any reward."""
     start, steps = int(world.start.argmax()), 32
     while (
-        steps < 2**22
+        steps < 2**20
         and not hrl.MCTS(options, steps=steps, depth=2 * horizon)
         .search(world, start, seed=seed)
         .value

@@ -6,48 +6,60 @@ and no module counts it as its best. A rule of your own is any function like the
 
 import numpy as np
 
-from hrl.core.random import Random, argmax
+from hrl.core.random import Random, argmax, top_two
 
 
-def _masked(q: np.ndarray) -> np.ndarray:
-    """A copy in which each unavailable action is −∞ for every module."""
-    masked = np.asarray(q).astype(np.float64)
-    if masked.ndim != 2 or masked.size == 0:
+def _checked(q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`q` as an array, and scores to begin with: 0, or −∞ for each unavailable action."""
+    values = np.asarray(q, np.float64)
+    if values.ndim != 2 or values.size == 0:
         raise ValueError("q must be a 2-D array of shape (modules, actions)")
-    for i, action in np.ndindex(masked.shape):
-        if np.isnan(masked[i, action]):
-            raise ValueError("q holds NaN. Mark an unavailable action with -inf")
-        if masked[i, action] == -np.inf:
-            masked[:, action] = -np.inf
-    return masked
+    scores = np.zeros(values.shape[1])
+    for i in range(len(values)):
+        for action in range(len(scores)):
+            if not values[i, action] > -np.inf:
+                if np.isnan(values[i, action]):
+                    raise ValueError("q holds NaN. Mark an unavailable action with -inf")
+                scores[action] = -np.inf
+    return values, scores
+
+
+def _best(values: np.ndarray, i: int, scores: np.ndarray) -> float:
+    """A module's highest value among the available actions."""
+    best = -np.inf
+    for action in range(len(scores)):
+        best = max(best, values[i, action] if scores[action] > -np.inf else -np.inf)
+    return best
 
 
 def greatest_mass(q: np.ndarray) -> np.ndarray:
     """Σᵢ Qᵢ(a) (Karlsson 1997). It can pick an action that is best for no module."""
-    masked = _masked(q)
-    scores = np.zeros(masked.shape[1])
-    for i, action in np.ndindex(masked.shape):
-        scores[action] += masked[i, action]
+    values, scores = _checked(q)
+    for i in range(len(values)):
+        for action in range(len(scores)):
+            scores[action] += values[i, action]
     return scores
 
 
 def top_q(q: np.ndarray) -> np.ndarray:
     """maxᵢ Qᵢ(a) (Humphrys 1996). A module that values everything highly dictates."""
-    masked = _masked(q)
-    scores = np.full(masked.shape[1], -np.inf)
-    for i, action in np.ndindex(masked.shape):
-        scores[action] = max(scores[action], masked[i, action])
+    values, scores = _checked(q)
+    for action in range(len(scores)):
+        top = -np.inf
+        for i in range(len(values)):
+            top = max(top, values[i, action])
+        scores[action] += top
     return scores
 
 
 def minimize_loss(q: np.ndarray) -> np.ndarray:
     """−maxᵢ [max Qᵢ − Qᵢ(a)] (Humphrys 1996). Like the others, it assumes comparable scales."""
-    masked = _masked(q)
-    scores = np.zeros(masked.shape[1])
-    for values in masked:
-        best = values.max()
-        for action, value in enumerate(values):
-            scores[action] = min(scores[action], value - best if value > -np.inf else value)
+    values, scores = _checked(q)
+    for i in range(len(values)):
+        best = _best(values, i, scores)
+        for action in range(len(scores)):
+            if scores[action] > -np.inf:
+                scores[action] = min(scores[action], values[i, action] - best)
     return scores
 
 
@@ -57,14 +69,17 @@ def negotiated_w(q: np.ndarray, rng: Random) -> np.ndarray:
     A random module leads with W = 0. The one that would lose most from the leader's favourite
     action takes over, with that loss as its W, as long as that exceeds the leader's W.
     """
-    masked = _masked(q)
-    losses, action, w = np.zeros(len(masked)), argmax(masked[rng.integers(len(masked))], rng), 0.0
-    while masked[0, action] > -np.inf:
-        for i in range(len(masked)):
-            losses[i] = masked[i].max() - masked[i, action]
-        if losses.max() <= w:
-            break
-        action, w = argmax(masked[argmax(losses, rng)], rng), losses.max()
-    scores = np.where(masked[0] > -np.inf, 0.0, -np.inf)
-    scores[action] += 1
-    return scores
+    values, scores = _checked(q)
+    losses, offers = np.zeros(len(values)), np.zeros(len(scores))
+    leader, w = rng.integers(len(values)), 0.0
+    while True:
+        for action in range(len(scores)):
+            offers[action] = values[leader, action] + scores[action]
+        favourite = argmax(offers, rng)
+        for i in range(len(values)):
+            losses[i] = _best(values, i, scores) - values[i, favourite]
+        if not top_two(losses)[0] > w:
+            scores[favourite] += 1
+            return scores
+        leader = argmax(losses, rng)
+        w = losses[leader]

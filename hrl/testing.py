@@ -120,7 +120,7 @@ def check_world(world: Simulator | MDP, exact: MDP | None = None, *, steps: int 
         _require(np.isfinite(plain.reward), f"This step has no finite reward: {step}")
         other = twin.state, twin.action, twin.after, twin.reward, twin.ended
         _require(
-            np.allclose(*(np.array(jit.flattened(s), float) for s in (step, other)), 1e-9, 0),
+            np.allclose(jit.floats(step), jit.floats(other), 1e-9, 0),
             f"Uncompiled, a step was {step}, but compiled it was {other}. Draw only from rng, keep"
             " all that changes in the state, and integers within 64 bits",
         )

@@ -14,7 +14,7 @@ from experiments.benchmarks.duels import BOTH, ROOMS
 from experiments.benchmarks.features import FEATURES
 from experiments.benchmarks.measure import Duel, Usage, duel, process, seconds
 
-IMPORTS = "import attrs, gymnasium, hydra, matplotlib.figure, networkx, numba, pandas, pyarrow.parquet, scipy.stats"
+IMPORTS = "import gymnasium, hydra, matplotlib.figure, numba, pandas, pyarrow.parquet, scipy.stats"
 SMALL = "options=both seeds=10 episodes=100"
 COMMANDS = [
     SMALL,

@@ -1,6 +1,6 @@
 """Every feature through Python. Each entry prepares its input, and gives the call to time.
 
-`python -m experiments.benchmarks.features NAME` prints the seconds of the first and of a second call.
+`python -m experiments.benchmarks.features NAME` prints the seconds that two calls take.
 """
 
 import sys

@@ -20,7 +20,7 @@ def random_mdp(n_states: int, n_actions: int = 8, successors: int = 10) -> hrl.M
 
 
 def catch() -> hrl.MDP:
-    """OpenSpiel's catch(rows=51, columns=5). A state is the ball's row and column, and the paddle."""
+    """OpenSpiel's catch(rows=51, columns=5). A state is (row, ball's column, paddle)."""
 
     def outcomes(state: tuple[int, int, int], move: int) -> Any:
         row, ball, paddle = state[0] + 1, state[1], min(max(state[2] + move, 0), 4)
@@ -42,7 +42,7 @@ def write_map(folder: Path, side: int) -> Path:
 
 
 def write_edges(folder: Path, count: int) -> Path:
-    """A random graph with about five edges from a state, but for three hubs that lead everywhere."""
+    """A random graph with five edges from each state, and three hubs that lead everywhere."""
     rng, n = np.random.default_rng(0), count // 8
     source = np.concatenate([np.repeat(np.arange(n), 5), np.repeat([1, 2, 3], n)])
     target = np.concatenate([rng.integers(n, size=5 * n), np.tile(np.arange(n), 3)])

@@ -16,7 +16,7 @@ from hrl.core import checks
 if TYPE_CHECKING:
     from hrl.analysis.results import Results
 
-BANDS = {
+BANDS: dict[str, Any] = {
     "bootstrap": (statistics.bootstrap_interval, "Mean of {} seeds, with 95% bootstrap interval"),
     "tolerance": (statistics.tolerance_interval, "Median of {} seeds; 90% of runs, 95% confidence"),
 }
@@ -84,8 +84,8 @@ def learning_curves(
     logarithmic = (metric, x) == ("steps", "episodes") if log_x is None else log_x
     drawn = {}
     for title, jobs in worlds.items():
-        lines = (smoothed(c, logarithmic) for c in type(results)(jobs).curves_of(metric, x))
-        drawn[title] = [(line, interval(line.values)) for line in lines]
+        smooth = (smoothed(c, logarithmic) for c in type(results)(jobs).curves_of(metric, x))
+        drawn[title] = [(line, interval(line.values)) for line in smooth]
     with_agent = len({job.agent for job in results.jobs}) > 1
     figure, all_axes = canvas.panels(len(worlds), path, height=2.5 + 0.15 * most)
     for axes, (title, jobs) in zip(all_axes, worlds.items(), strict=True):

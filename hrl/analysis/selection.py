@@ -53,12 +53,10 @@ def best(results: "Results", metric: str, measure: str) -> pd.DataFrame:
         interval = statistics.bootstrap_interval(
             results.scores(job, metric, measure)[fresh].to_numpy()
         )
-        tried = {key: {tuned(other).get(key) for other in family} - {None} for key in tuned(job)}
-        edges = [
-            k
-            for k, v in tuned(job).items()
-            if len(tried[k]) > 1 and v in (min(tried[k]), max(tried[k]))
-        ]  # type: ignore[type-var]
+        tried = {
+            k: sorted({tuned(other).get(k, v) for other in family}) for k, v in tuned(job).items()
+        }
+        edges = [k for k, v in tried.items() if len(v) > 1 and tuned(job)[k] in (v[0], v[-1])]
         rows[job.name] = {
             "agent": job.agent,
             **job.settings,

@@ -36,7 +36,7 @@ def _write(path: Path, contents: bytes, meant: Path) -> None:
 
 def _visible(folder: Path) -> list[Path]:
     """Subfolders, but for hidden ones: writes under way, or left by a killed process."""
-    entries = os.scandir(folder) if folder.is_dir() else []
+    entries = list(os.scandir(folder)) if folder.is_dir() else []
     return sorted(Path(e.path) for e in entries if e.is_dir() and not e.name.startswith("."))
 
 

@@ -5,6 +5,7 @@ combination of group choices, and plain values are then set on copies.
 """
 
 import copy
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -23,7 +24,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.plugins.config_source import ConfigResult
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, MissingMandatoryValue, OmegaConf
 
 from hrl.analysis import provenance
 from hrl.cli import build
@@ -45,11 +46,14 @@ class UserConfigs(FileConfigSource):
         file = Path(self.path, self._normalize_file_name(config_path))
         try:
             with file.open(encoding="utf-8-sig") as stream:
-                header = self._get_header_dict(stream.read())
+                package = re.search(r"^#\s*@package\s+(\S+)", stream.read(), re.MULTILINE)
                 stream.seek(0)
                 config = OmegaConf.load(stream)
         except UnicodeDecodeError:
             raise ConfigError(f"{file} is not UTF-8 text: save it as UTF-8") from None
+        # An experiment sets keys at the top level, which Hydra must be told on its first line.
+        usual = "_global_" if config_path.startswith("experiment/") else None
+        header = {"package": package[1] if package else usual}
         return ConfigResult(self.provider, f"{self.scheme()}://{self.path}", config, header)
 
 
@@ -131,7 +135,10 @@ class Composer:
                 del node[leaf]
             else:
                 OmegaConf.update(config, key, override.value(), force_add=True)
-        return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)  # type: ignore[return-value]
+        try:
+            return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)  # type: ignore[return-value]
+        except MissingMandatoryValue as error:
+            raise ConfigError(f"This config needs a value: give {error.full_key}=...") from None
 
     def jobs(self, lines: list[str], multirun: bool) -> list[Config]:
         """The command line overrides each of an experiment's own `jobs`."""

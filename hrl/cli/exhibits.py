@@ -116,7 +116,7 @@ def check(config: Config) -> None:
     for name in config.show:
         checks.one_of("show", name, EXHIBITS)
     if config.agent is None and not config.show:
-        raise ConfigError(f"With no agent, say what to show=[...]: {', '.join(EXHIBITS)}")
+        raise ConfigError(f"With nothing to learn, give show=[...], from: {', '.join(EXHIBITS)}")
 
 
 def show(config: Config, name: str, job: Job | None) -> None:

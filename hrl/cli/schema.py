@@ -26,21 +26,14 @@ class Config(Budget):
 
     env: dict[str, Any]
     options: dict[str, Any]
-    agent: dict[str, Any] | None = attrs.field(converter=lambda node: node or None)
+    agent: dict[str, Any] | None = checks.converted(lambda node: node or None)
     choices: dict[str, str] = attrs.Factory(dict)
     name: str | None = attrs.field(default=None, converter=_text)
     seeds: list[int] = attrs.field(default=1, converter=checks.seeds)
-    workers: int | None = attrs.field(
-        default=None, converter=attrs.converters.optional(checks.setting(checks.whole, "workers"))
-    )
+    workers: int | None = checks.setting(None, checks.whole)
     out: str = attrs.field(default="results", converter=str)
     metric: str | None = None
-    x: str | None = attrs.field(
-        default=None,
-        converter=attrs.converters.optional(
-            checks.setting(checks.one_of, "x", ["episodes", "steps"])
-        ),
-    )
+    x: str | None = checks.setting(None, checks.one_of, ["episodes", "steps"])
     show: list[str] = attrs.field(default=None, converter=_names)
 
     @classmethod

@@ -6,6 +6,7 @@ import numbers
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import attrs
 import numpy as np
 
 SUM_TOLERANCE = 1e-6
@@ -60,9 +61,31 @@ def suggest(word: Any, known: Iterable[Any]) -> str:
     return f"Choose from: {', '.join(words[:20])}{', ...' if len(words) > 20 else ''}."
 
 
-def setting(check: Callable[..., Any], name: str, *limits: Any, **keywords: Any) -> Any:
-    """An attrs converter that applies one of the checks above."""
-    return lambda value: check(name, value, *limits, **keywords)
+def setting(
+    default: Any,
+    check: Callable[..., Any],
+    *limits: Any,
+    optional: bool = False,
+    kw_only: bool = False,
+    **keywords: Any,
+) -> Any:
+    """An attrs field under one of the checks above. It may be None if that is its default."""
+
+    def convert(value: Any, field: attrs.Attribute) -> Any:
+        is_absent = value is None and (optional or default is None)
+        return None if is_absent else check(field.name, value, *limits, **keywords)
+
+    converter: Any = attrs.Converter(convert, takes_field=True)
+    # Compiled code would be made anew for each value of a string.
+    metadata = PYTHON_ONLY if isinstance(default, str) else {}
+    more: Any = {"kw_only": True} if kw_only else {}
+    return attrs.field(default=default, converter=converter, metadata=metadata, **more)
+
+
+def converted(convert: Callable[[Any], Any], default: Any = attrs.NOTHING, **more: Any) -> Any:
+    """An attrs field that takes several forms, and holds one. A default of None stays None."""
+    converter: Any = attrs.converters.optional(convert) if default is None else convert
+    return attrs.field(default=default, converter=converter, **more)
 
 
 def floats(name: str, values: Any) -> np.ndarray:

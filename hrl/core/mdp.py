@@ -37,7 +37,7 @@ class MDP:
     outcomes: Outcomes
     start: np.ndarray
     terminal: np.ndarray
-    gamma: float = attrs.field(converter=checks.setting(checks.number, "gamma", 0, 1))
+    gamma: float = checks.setting(attrs.NOTHING, checks.number, 0, 1)
     max_episode_steps: int | None = None
     reward_parts: tuple[str, ...] = ()
     compiles: ClassVar[bool] = False
@@ -46,7 +46,8 @@ class MDP:
     def from_listing(cls, listing: Listing, gamma: float) -> "MDP":
         """The checked form of what a source of outcomes has listed."""
         names, limit = (listing.labels, listing.actions), listing.max_episode_steps
-        return cls(*names, *listing.checked(), gamma, limit, listing.part_names)
+        choices, outcomes, start, terminal = listing.checked()
+        return cls(*names, choices, outcomes, start, terminal, gamma, limit, listing.part_names)
 
     @classmethod
     def from_arrays(

@@ -43,9 +43,9 @@ class Option:
     policy: Any = attrs.field(converter=_own_copy)
     termination: Any = attrs.field(converter=_own_copy)
     name: str = attrs.field(default="", converter=str)
-    view: View | None = attrs.field(default=None, converter=attrs.converters.optional(View.of))
-    over: tuple["Option", ...] = attrs.field(
-        default=(), converter=lambda options: tuple(option_list(options)) if options else ()
+    view: View | None = checks.converted(View.of, None)
+    over: tuple["Option", ...] = checks.converted(
+        lambda options: tuple(option_list(options)) if options else (), ()
     )
     subgoal: tuple[int, ...] = ()
     compiles: ClassVar[bool] = False

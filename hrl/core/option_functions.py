@@ -56,7 +56,6 @@ class OptionFunctions:
             return self.world.allows(state, self.primitive[option])
         return self.extended.can_start(self.place[option], state)
 
-    @jit.large
     def startable(self, state: State, scratch: np.ndarray) -> np.ndarray:
         count = 0
         for option in range(self.n_options):
@@ -138,9 +137,9 @@ def taking_rng(function: Any) -> Any:
 def _form(option: Option, name: str, actions: Sequence[Any]) -> Any:
     if option.view is not None:
         view = option.view.on_simulator()
-        can_start, policy, beta = over_view(option, name, view.size, actions)
-        lottery = Lottery.of(row_starts(np.count_nonzero(policy, axis=1)), policy[policy > 0])
-        action = jit.constant(np.nonzero(policy)[1])
+        can_start, pi, beta = over_view(option, name, view.size, actions)
+        lottery = Lottery.of(row_starts(np.count_nonzero(pi, axis=1)), pi[pi > 0])
+        action = jit.constant(np.nonzero(pi)[1])
         return _Viewed(view, jit.constant(can_start), lottery, action, jit.constant(beta))
     initiation, policy = True if option.initiation is None else option.initiation, option.policy
     if isinstance(policy, str):

@@ -43,7 +43,8 @@ class OptionTable:
     def of(cls, mdp: MDP, options: list[Option]) -> "OptionTable":
         calls = Calls.of(options)
         primitive, n = calls.primitive_actions(mdp.n_actions), len(options)
-        shared, parts, starts = np.zeros(mdp.n_states, np.uint8), {}, {}
+        shared = np.zeros(mdp.n_states, np.uint8)
+        parts, starts = dict[int, Tabulated](), dict[int, np.ndarray]()
         for o in np.flatnonzero(primitive[:n] < 0).tolist():
             readers: dict[int, OptionReader] = {}
             starts[o] = _reader(mdp, calls, o, shared, readers).starts
@@ -52,7 +53,7 @@ class OptionTable:
         call = np.repeat(np.array(list(parts), int), [len(part.state) for part in parts.values()])
         t = Tabulated(*map(np.concatenate, zip(NOTHING, *parts.values(), strict=True)))
         order = np.lexsort((call, t.state))
-        choices, count = entries_of(row_starts(t.count), order)
+        choices, count = entries_of(row_starts(t.width), order)
         first, action, probability = row_starts(count), t.action[choices], t.probability[choices]
         starter = np.repeat(np.array(list(starts), int), list(map(len, starts.values())))
         return cls(
@@ -122,4 +123,5 @@ def _starts(mdp: MDP, primitive: np.ndarray, state: np.ndarray, option: np.ndarr
     states = np.concatenate([np.repeat(mdp.choices.rows(), copies), state], dtype=np.int64)
     keys = states * len(primitive) + np.concatenate([by_action[positions], option])
     keys.sort(kind="stable")
-    return Pairs.of(*np.divmod(keys, len(primitive)), (mdp.n_states, len(primitive)))
+    rows, columns = np.divmod(keys, len(primitive))
+    return Pairs.of(rows, columns, (mdp.n_states, len(primitive)))

@@ -52,7 +52,7 @@ class Listing:
     probability: np.ndarray
     next_state: np.ndarray
     reward: np.ndarray
-    ending: np.ndarray | None = None
+    ending: Any = None
     parts: np.ndarray | None = None
     """The rewards' parts, (outcomes, parts), which `part_names` names."""
     part_names: tuple[str, ...] = ()
@@ -80,14 +80,14 @@ class Listing:
         return choices, self._outcomes(), jit.constant(start), jit.constant(terminal)
 
     def _outcomes(self) -> Outcomes:
-        first, p, ends = row_starts(self.count), self.probability, self.ending == TERMINATED
+        first, p, ends = row_starts(self.count), self.probability, np.equal(self.ending, TERMINATED)
         after = jit.constant(self.next_state, np.int32)
         return Outcomes(
             first,
             jit.constant(p, np.float64),
             after,
             jit.constant(self.reward, np.float64),
-            jit.constant(self.ending, np.int8),  # type: ignore[arg-type]
+            jit.constant(self.ending, np.int8),
             jit.constant(self.reward if self.parts is None else self.parts.ravel(), np.float64),
             jit.constant(np.where(ends, len(self.labels), after)) if ends.any() else after,
             jit.constant(row_sums(first, p * self.reward)),

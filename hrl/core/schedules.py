@@ -24,7 +24,7 @@ class Schedule:
 
 @attrs.frozen
 class Constant(Schedule):
-    value: float = attrs.field(converter=checks.setting(checks.number, "value"))
+    value: float = checks.setting(attrs.NOTHING, checks.number)
 
     def at(self, clock: Clock, visits: int) -> float:
         return self.value
@@ -35,14 +35,10 @@ class Constant(Schedule):
 
 @attrs.frozen
 class _Ramp(Schedule):
-    start: float = attrs.field(converter=checks.setting(checks.number, "start"))
-    end: float = attrs.field(converter=checks.setting(checks.number, "end"))
-    steps: int = attrs.field(
-        default=0, kw_only=True, converter=checks.setting(checks.whole, "steps", 0)
-    )
-    episodes: int = attrs.field(
-        default=0, kw_only=True, converter=checks.setting(checks.whole, "episodes", 0)
-    )
+    start: float = checks.setting(attrs.NOTHING, checks.number)
+    end: float = checks.setting(attrs.NOTHING, checks.number)
+    steps: int = checks.setting(0, checks.whole, 0, kw_only=True)
+    episodes: int = checks.setting(0, checks.whole, 0, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if (self.steps > 0) == (self.episodes > 0):
@@ -81,9 +77,7 @@ class Exponential(_Ramp):
 class VisitCount(Schedule):
     """The step size α = n^−ω on the nth update of a (state, option)."""
 
-    omega: float = attrs.field(
-        default=0.7, converter=checks.setting(checks.number, "omega", 0, 1, above=True)
-    )
+    omega: float = checks.setting(0.7, checks.number, 0, 1, above=True)
 
     def at(self, clock: Clock, visits: int) -> float:
         return math.pow(float(visits), -self.omega)

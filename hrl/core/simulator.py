@@ -23,12 +23,8 @@ class Simulator:
         continuing: whether episodes never end, so that runs are logged in windows of steps.
     """
 
-    gamma: float = attrs.field(default=0.9, converter=checks.setting(checks.number, "gamma", 0, 1))
-    max_episode_steps: int | None = attrs.field(
-        default=None,
-        converter=attrs.converters.optional(checks.setting(checks.whole, "max_episode_steps")),
-        metadata=checks.PYTHON_ONLY,
-    )
+    gamma: float = checks.setting(0.9, checks.number, 0, 1)
+    max_episode_steps: int | None = checks.setting(None, checks.whole)
     actions: ClassVar[Sequence[Any]] = ()
     continuing: ClassVar[bool] = False
 
@@ -81,12 +77,10 @@ class Module:
     """
 
     name: str = attrs.field(converter=str)
-    view: View | None = attrs.field(
-        default=None, converter=attrs.converters.optional(View.of), metadata=checks.PYTHON_ONLY
-    )
+    view: View | None = checks.converted(View.of, None)
     reward: tuple[str, ...] | None = attrs.field(default=None, converter=_parts)
-    weight: float = attrs.field(default=1.0, converter=checks.setting(checks.number, "weight", 0))
-    scale: float = attrs.field(default=1.0, converter=checks.setting(checks.number, "scale"))
+    weight: float = checks.setting(1.0, checks.number, 0)
+    scale: float = checks.setting(1.0, checks.number)
 
 
 class NoSuchAction(ValueError):

@@ -15,11 +15,11 @@ from hrl.core.viewed_option import over_view
 
 
 class Tabulated(NamedTuple):
-    """An option where it can be: `count[i]` of `action` and `probability` are π in `state[i]`."""
+    """An option where it can be: `width[i]` of `action` and `probability` are π in `state[i]`."""
 
     state: np.ndarray
     beta: np.ndarray
-    count: np.ndarray
+    width: np.ndarray
     action: np.ndarray
     probability: np.ndarray
 

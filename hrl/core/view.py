@@ -29,10 +29,8 @@ class View:
             anything hashable, and those values are numbered in the order of the states.
     """
 
-    function: Any = attrs.field(converter=lambda f: f if callable(f) else jit.constant(np.array(f)))
-    size: int | None = attrs.field(
-        default=None, converter=attrs.converters.optional(checks.setting(checks.whole, "size"))
-    )
+    function: Any = checks.converted(lambda f: f if callable(f) else jit.constant(np.array(f)))
+    size: int | None = checks.setting(None, checks.whole)
     compiles: ClassVar[bool] = False
 
     @classmethod

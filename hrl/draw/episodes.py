@@ -22,13 +22,11 @@ def episode(world: Any, played: Any, *, path: Any, seconds_per_step: float = 0.1
     cells = world.maze.cells if isinstance(world, PacMan) else getattr(world, "labels", None)
     if not isinstance(cells, Cells):
         raise TypeError(f"An animation needs Pac-Man or a grid world, not {world!r}")
-    height, width = cells.numbers.shape
+    height, width = cells.numbers.shape[0], cells.numbers.shape[1]
     inches = min(0.36, 7 / max(height, width))
     figure = Figure((max(width * inches, 3.4), height * inches + 0.5), dpi=90)
-    screen, axes = (
-        FigureCanvasAgg(figure),
-        figure.add_axes((0, 0, 1, 1 - 0.5 / figure.get_figheight())),
-    )
+    screen = FigureCanvasAgg(figure)
+    axes = figure.add_axes((0, 0, 1, 1 - 0.5 / figure.get_figheight()))
     axes.imshow(cells.numbers < 0, cmap="Greys", vmin=0, vmax=1.3, interpolation="nearest")
     axes.set_axis_off()
     pieces = axes.scatter([], [], edgecolors="black", linewidths=0.4)

@@ -107,7 +107,7 @@ def policy(
     palette = np.array([c for c in canvas.COLOURS if c != "#000000"])
     colours = np.full(len(smdp.options), "#000000")
     colours[extended] = palette[np.arange(len(extended)) % len(palette)]
-    listed = extended[: len(palette)] if len(extended) <= len(palette) else []
+    listed = extended if len(extended) <= len(palette) else extended[:0]
     figure, (axes,) = canvas.panels(1, path, height=3.5 + 0.15 * len(listed))
     _paint(axes, mdp, np.full(mdp.n_states, np.nan), title)
     _arrows(axes, mdp, smdp.table, state, option, colours[option])

@@ -32,7 +32,7 @@ def _elsewhere(cell: int, rng: Random) -> int:
 class _Chase(Simulator):
     """A 5 × 5 grid whose cells are numbered by row. With chance `slip` a move is a random one."""
 
-    slip: float = attrs.field(default=0.1, converter=checks.setting(checks.number, "slip", 0, 1))
+    slip: float = checks.setting(0.1, checks.number, 0, 1)
     continuing: ClassVar[bool] = True
 
     def walk(self, cell: int, action: int, rng: Random) -> int:

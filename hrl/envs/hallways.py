@@ -18,10 +18,10 @@ def hallway_options(mdp: MDP, *, to_goals: bool | None = None) -> list[Option]:
     """For each room, an option to each of its hallways (Sutton, Precup and Singh 1999).
 
     It starts in the room or in its other hallways, and stops outside the room. Its policy is the
-    best for reaching that hallway in the world without goals.
+    best for reaching that hallway in the world without goals or rewards.
 
     `to_goals` adds an option to the goals of each room that has any. By default it does so only
-    where the others could not end an episode.
+    if the others would never go there: the room is a dead end, or no move slips off their way.
     """
     if not isinstance(mdp, GridMDP):
         raise TypeError(f"Hallway options need a grid world, such as four_rooms, not {mdp!r}")
@@ -47,8 +47,10 @@ def hallway_options(mdp: MDP, *, to_goals: bool | None = None) -> list[Option]:
     goals = [(room, room[(is_goal & mdp.terminal)[room]], doors) for room, doors in layout]
     goals = [(room, targets, doors) for room, targets, doors in goals if len(targets)]
     if to_goals is None and goals:
-        by_chance = mdp.slip > 0 and all(len(doors) > 1 for *_, doors in goals)
-        to_goals = not by_chance and find_trap(mdp, OptionTable.of(mdp, options)) is not None
+        is_dead_end = any(len(doors) < 2 for *_, doors in goals)
+        to_goals = is_dead_end or (
+            not mdp.slip and find_trap(mdp, OptionTable.of(mdp, options)) is not None
+        )
     return options + [leading(*goal) for goal in goals if to_goals]
 
 

@@ -36,7 +36,7 @@ class Landmarks(Simulator):
     Action i steps 0.01 straight towards landmark i, which must be within `radius`.
     """
 
-    radius: float = attrs.field(default=1.2, converter=checks.setting(checks.number, "radius", 1))
+    radius: float = checks.setting(1.2, checks.number, 1)
     gamma: float = attrs.field(default=1.0, init=False)
     actions: ClassVar[Any] = tuple(f"towards {place}" for place in PLACES)
 
@@ -77,7 +77,7 @@ def landmark_options(world: Landmarks) -> list[Option]:
 class LandmarkPlanner(Agent):
     """Greedy in the exact values of `landmark_options`, which `solve` finds among the landmarks."""
 
-    interrupt: bool = attrs.field(default=False, converter=checks.setting(checks.flag, "interrupt"))
+    interrupt: bool = checks.setting(False, checks.flag)
     world: Landmarks = prepared()
     values: np.ndarray = prepared()
     q: np.ndarray = prepared()

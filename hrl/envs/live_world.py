@@ -71,7 +71,7 @@ class Live:
     actions: range
     n_observations: int | None
     max_episode_steps: int | None
-    gamma: float = attrs.field(converter=checks.setting(checks.number, "gamma", 0, 1))
+    gamma: float = checks.setting(attrs.NOTHING, checks.number, 0, 1)
     compiles: ClassVar[bool] = False
 
     def __repr__(self) -> str:

@@ -20,7 +20,7 @@ _KINDS = {
     "goal": {"reward": 1, "terminal": True},
     "pit": {"reward": -1, "terminal": True},
 }
-_ADVICE = "Give others a meaning with legend=, as in {'P': -1} or {'1': 'wall'}"
+_ADVICE = "Give others a meaning with legend=, as in {'P': -1}, or env.legend.P=-1 in a command"
 
 
 def read_map(

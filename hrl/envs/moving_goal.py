@@ -25,13 +25,9 @@ class MovingGoal(Simulator):
     lower right room. Agents see only their own cell.
     """
 
-    move_after: int = attrs.field(
-        default=1000, converter=checks.setting(checks.whole, "move_after")
-    )
-    gamma: float = attrs.field(default=0.99, converter=checks.setting(checks.number, "gamma", 0, 1))
-    max_episode_steps: int = attrs.field(
-        default=1000, converter=checks.setting(checks.whole, "max_episode_steps")
-    )
+    move_after: int = checks.setting(1000, checks.whole)
+    gamma: float = checks.setting(0.99, checks.number, 0, 1)
+    max_episode_steps: int = checks.setting(1000, checks.whole)
     after: np.ndarray = attrs.field(init=False, repr=False)
     goals: np.ndarray = attrs.field(init=False, repr=False)
     actions: ClassVar[Any] = tuple(MOVES)

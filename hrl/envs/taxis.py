@@ -63,7 +63,9 @@ def taxi(*, fickle: bool = False, gamma: float = 1.0) -> MDP:
             yield 1, ride, -10, False
 
     cells = itertools.product(range(5), repeat=2)
-    start = {Ride(*parts): 1 / 400 for parts in itertools.product(cells, range(4), range(4))}
+    start = {
+        Ride((r, c), p, d): 1 / 400 for (r, c), p, d in itertools.product(cells, range(4), range(4))
+    }
     return MDP.from_function(
         outcomes, start=start, actions=[*_MOVES, "pickup", "putdown"], gamma=gamma
     )

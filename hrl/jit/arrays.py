@@ -6,7 +6,7 @@ from typing import Any
 from numba.core import cgutils, types
 from numba.core.imputils import lower_builtin, lower_cast
 from numba.extending import models, register_model
-from numba.np.arrayobj import load_item, populate_array, store_item
+from numba.np.arrayobj import getitem_array_tuple, load_item, populate_array, store_item
 
 
 class Borrowed(types.Array):
@@ -43,25 +43,40 @@ def unowned(context: Any, builder: Any, kind: Borrowed, value: Any) -> Any:
 
 def _item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind, index_kind = signature.args[:2]
-    array = context.make_array(kind)(context, builder, arguments[0])
-    index = context.cast(builder, arguments[1], index_kind, types.intp)
-    checked = bool(context.enable_boundscheck)
+    array, index = context.make_array(kind)(context, builder, arguments[0]), arguments[1]
+    pairs = (
+        [(index, index_kind)]
+        if kind.ndim == 1
+        else zip(cgutils.unpack_tuple(builder, index), index_kind, strict=True)
+    )
+    indices, checked = (
+        [context.cast(builder, *pair, types.intp) for pair in pairs],
+        bool(context.enable_boundscheck),
+    )
     return cgutils.get_item_pointer(
-        context, builder, kind, array, [index], wraparound=checked, boundscheck=checked
+        context, builder, kind, array, indices, wraparound=checked, boundscheck=checked
     )
 
 
+def _is_item(kind: Any, index: Any) -> bool:
+    return len(index) == kind.ndim > 1 and all(isinstance(i, types.Integer) for i in index)
+
+
 class BorrowedVector(Borrowed):
-    """The one-dimensional case, which is all that the hot paths index."""
+    """The one-dimensional case, in which an integer index always means one item."""
 
 
 register_model(BorrowedVector)(models.ArrayModel)
 
 
 @lower_builtin(operator.getitem, BorrowedVector, types.Integer)
+@lower_builtin(operator.getitem, Borrowed, types.BaseTuple)
 def _get(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    pointer = _item(context, builder, signature, arguments)
-    return load_item(context, builder, signature.args[0], pointer)
+    if isinstance(signature.args[1], types.BaseTuple) and not _is_item(*signature.args):
+        return getitem_array_tuple(context, builder, signature, arguments)
+    return load_item(
+        context, builder, signature.args[0], _item(context, builder, signature, arguments)
+    )
 
 
 @lower_builtin(operator.setitem, BorrowedVector, types.Integer, types.Any)

@@ -107,4 +107,4 @@ def with_keywords(function: FunctionType, keywords: tuple[tuple[str, Any], ...])
     namespace = {"__name__": "partial", "_function": function, **given}
     bound = ", ".join(f"{name}={name}" for name in given)
     exec(f"def partial({free}): return _function({free}, {bound})", namespace)
-    return namespace["partial"]  # type: ignore[return-value]
+    return namespace["partial"]

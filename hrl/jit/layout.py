@@ -128,7 +128,7 @@ class Layout:
         for node in moving + [node for node, _ in self._fixed]:
             if node.word < 0:
                 node.word, size = size, size + 1 + getattr(node.kind, "ndim", 0)
-        self.words = np.zeros(size, np.int64)
+        self.words: Any = np.zeros(size, np.int64)
         for node, value in self._fixed:
             self._write(node, value)
 

@@ -108,18 +108,14 @@ class Explorer(Agent):
         initial_q: a number, or an array (S, O).
     """
 
-    alpha: Any = attrs.field(
-        default=0.1, converter=checks.setting(scheduled, "alpha", 0, 1, above=True)
-    )
-    temperature: Any = attrs.field(
-        default=None,
-        converter=attrs.converters.optional(
-            checks.setting(scheduled, "temperature", 0, above=True)
-        ),
-    )
-    epsilon: Any = attrs.field(
-        default=attrs.Factory(lambda self: 0.1 if self.temperature is None else None, True),
-        converter=attrs.converters.optional(checks.setting(scheduled, "epsilon", 0, 1)),
+    alpha: Any = checks.setting(0.1, scheduled, 0, 1, above=True)
+    temperature: Any = checks.setting(None, scheduled, 0, above=True)
+    epsilon: Any = checks.setting(
+        attrs.Factory(lambda self: 0.1 if self.temperature is None else None, True),
+        scheduled,
+        0,
+        1,
+        optional=True,
     )
     initial_q: Any = attrs.field(default=0.0, converter=_initial_q, metadata=checks.PYTHON_ONLY)
     exploration: Any = prepared()
@@ -139,11 +135,6 @@ class Explorer(Agent):
             self.exploration = Softmax(self.temperature, self.clock, self.rng)
 
 
-def view_field() -> Any:
-    converter = attrs.converters.optional(View.of)
-    return attrs.field(default=None, converter=converter, metadata=checks.PYTHON_ONLY)
-
-
 @attrs.define(kw_only=True)
 class Learner(Explorer):
     """An agent that explores around the table `q`.
@@ -153,8 +144,8 @@ class Learner(Explorer):
         interrupt: whether to stop an option in a state where another has a higher value.
     """
 
-    view: View | None = view_field()
-    interrupt: bool = attrs.field(default=False, converter=checks.setting(checks.flag, "interrupt"))
+    view: View | None = checks.converted(View.of, None)
+    interrupt: bool = checks.setting(False, checks.flag)
     q: Table = prepared()
 
     def prepare(self, task: Task) -> None:

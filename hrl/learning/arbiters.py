@@ -13,7 +13,7 @@ from hrl.core.random import Random
 from hrl.core.table import Table
 from hrl.core.view import View
 from hrl.core.world import State
-from hrl.learning.agent import Explorer, prepared, view_field
+from hrl.learning.agent import Explorer, prepared
 from hrl.learning.task import Task
 
 RULES = ("greatest_mass", "top_q", "minimize_loss", "negotiated_w")
@@ -48,7 +48,7 @@ class ArbiQ:
         view: what it sees; by default what a learner would.
     """
 
-    view: View | None = view_field()
+    view: View | None = checks.converted(View.of, None)
     q: Table = prepared()
     exploration: Any = prepared()
     alpha: Any = prepared()

@@ -40,9 +40,7 @@ class IntraOptionQLearning(Learner):
         primitives_only: behave by uniformly random primitives, and never run another option.
     """
 
-    primitives_only: bool = attrs.field(
-        default=False, converter=checks.setting(checks.flag, "primitives_only")
-    )
+    primitives_only: bool = checks.setting(False, checks.flag)
     table: OptionTable = prepared()
     by_action: StateTable = prepared()
 

@@ -32,7 +32,7 @@ class MAXQ(Explorer):
     """
 
     options: None = attrs.field(default=None, init=False, repr=False, metadata=checks.PYTHON_ONLY)
-    hierarchy: Hierarchy = attrs.field(converter=Hierarchy.of)
+    hierarchy: Hierarchy = checks.converted(Hierarchy.of)
     graph: Graph = prepared()
     actions: OptionTable = prepared()
     rewards: StateTable = prepared()

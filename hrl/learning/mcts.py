@@ -13,7 +13,7 @@ from hrl.core.random import seed_words
 from hrl.core.view import View
 from hrl.core.world import State
 from hrl.learning import search_parts
-from hrl.learning.agent import Agent, prepared, view_field
+from hrl.learning.agent import Agent, prepared
 from hrl.learning.loop import NEVER
 from hrl.learning.tally import Tally
 from hrl.learning.task import Task
@@ -30,11 +30,6 @@ _SLICE = 4096
 
 def _now(_: int) -> float:
     return time.perf_counter()
-
-
-def _optional(check: Any, name: str, *limits: Any, **keywords: Any) -> Any:
-    converter = attrs.converters.optional(checks.setting(check, name, *limits, **keywords))
-    return attrs.field(default=None, converter=converter, metadata=checks.PYTHON_ONLY)
 
 
 @attrs.define(kw_only=True)
@@ -55,21 +50,17 @@ class MCTS(Agent):
         view: what the rows of `leaf` are, if it was learned through a view.
     """
 
-    simulations: int | None = _optional(checks.whole, "simulations")
-    steps: int | None = _optional(checks.whole, "steps")
-    seconds: float | None = _optional(checks.number, "seconds", 0, above=True)
-    depth: int = attrs.field(default=50, converter=checks.setting(checks.whole, "depth"))
-    backup: str = attrs.field(
-        default="mean", converter=checks.setting(checks.one_of, "backup", ["mean", "bellman"])
-    )
-    exploration: float = attrs.field(
-        default=0.5**0.5, converter=checks.setting(checks.number, "exploration", 0)
-    )
+    simulations: int | None = checks.setting(None, checks.whole)
+    steps: int | None = checks.setting(None, checks.whole)
+    seconds: float | None = checks.setting(None, checks.number, 0, above=True)
+    depth: int = checks.setting(50, checks.whole)
+    backup: str = checks.setting("mean", checks.one_of, ["mean", "bellman"])
+    exploration: float = checks.setting(0.5**0.5, checks.number, 0)
     rollout: Any = attrs.field(default="options", metadata=checks.PYTHON_ONLY)
-    rollout_depth: int | None = _optional(checks.whole, "rollout_depth", 0)
+    rollout_depth: int | None = checks.setting(None, checks.whole, 0)
     constraint: Any = attrs.field(default=None, metadata=checks.PYTHON_ONLY)
     leaf: Any = attrs.field(default=None, metadata=checks.PYTHON_ONLY)
-    view: View | None = view_field()
+    view: View | None = checks.converted(View.of, None)
     planner: "_Planner" = prepared()
     _ready: Any = attrs.field(
         default=None, init=False, repr=False, eq=False, metadata=checks.PYTHON_ONLY

@@ -36,7 +36,9 @@ class SampleModel:
     @classmethod
     def of(cls, q: StateTable) -> "SampleModel":
         n = len(q.values)
-        return cls(q, np.zeros(n), np.zeros(n), *(np.full(n, _NONE) for _ in range(3)))
+        return cls(
+            q, np.zeros(n), np.zeros(n), np.full(n, _NONE), np.zeros(n, int), np.zeros(n, int)
+        )
 
     def add(self, t: Transition, going_on: int) -> None:
         slot = self.q.slot(t.state, t.option)
@@ -73,7 +75,7 @@ class SampleModel:
 class ModelBasedLearning(Learner):
     """After each option it backs up Q ← R + F V there, and at `backups` random tried pairs."""
 
-    backups: int = attrs.field(default=10, converter=checks.setting(checks.whole, "backups", 0))
+    backups: int = checks.setting(10, checks.whole, 0)
     alpha: None = attrs.field(default=None, init=False, repr=False)
     model: SampleModel = prepared()
 

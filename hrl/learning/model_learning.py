@@ -31,12 +31,8 @@ class ModelLearning(Agent):
     for each action, and the results are mixed by π. Read the outcome with `models`.
     """
 
-    rule: str = attrs.field(
-        default="intra", converter=checks.setting(checks.one_of, "rule", ["intra", "smdp"])
-    )
-    alpha: Any = attrs.field(
-        default=0.25, converter=checks.setting(scheduled, "alpha", 0, 1, above=True)
-    )
+    rule: str = checks.setting("intra", checks.one_of, ["intra", "smdp"])
+    alpha: Any = checks.setting(0.25, scheduled, 0, 1, above=True)
     is_intra: bool = prepared()
     table: OptionTable = prepared()
     actions: Pairs = prepared()

@@ -41,9 +41,7 @@ class ModularAgent(Explorer):
     arbiter: Any = attrs.field(
         default="greatest_mass", converter=checked_arbiter, metadata=checks.PYTHON_ONLY
     )
-    learning: str = attrs.field(
-        default="sarsa", converter=checks.setting(checks.one_of, "learning", ["sarsa", "q"])
-    )
+    learning: str = checks.setting("sarsa", checks.one_of, ["sarsa", "q"])
     weights: dict[str, float] = _by_module()
     scales: dict[str, float] = _by_module()
     council: "_Council" = prepared()

@@ -15,7 +15,7 @@ from hrl.core.random import top_two
 from hrl.core.view import View
 from hrl.core.view_table import ViewTable
 from hrl.core.world import State
-from hrl.learning.agent import Agent, prepared, view_field
+from hrl.learning.agent import Agent, prepared
 from hrl.learning.exploration import EpsilonGreedy
 from hrl.learning.tally import Tally
 from hrl.learning.task import Task
@@ -36,12 +36,6 @@ def sigmoid(x: float) -> float:
     return 1 / (1 + math.exp(min(-x, 700.0)))
 
 
-def _number(name: str, default: float, *limits: float, above: bool = False) -> Any:
-    return attrs.field(
-        default=default, converter=checks.setting(checks.number, name, *limits, above=above)
-    )
-
-
 @attrs.define(kw_only=True)
 class OptionCritic(Agent):
     """Learns `n_options` options from the primitives. The curves gain `switches`.
@@ -59,15 +53,15 @@ class OptionCritic(Agent):
     """
 
     options: None = attrs.field(default=None, init=False, repr=False, metadata=checks.PYTHON_ONLY)
-    n_options: int = attrs.field(default=4, converter=checks.setting(checks.whole, "n_options"))
-    alpha: float = _number("alpha", 0.5, 0, 1, above=True)
-    policy_alpha: float = _number("policy_alpha", 0.25, 0)
-    termination_alpha: float = _number("termination_alpha", 0.25, 0)
-    temperature: float = _number("temperature", 0.01, 0, above=True)
-    epsilon: float = _number("epsilon", 0.01, 0, 1)
-    deliberation_cost: float = _number("deliberation_cost", 0.0)
-    baseline: bool = attrs.field(default=False, converter=checks.setting(checks.flag, "baseline"))
-    view: View | None = view_field()
+    n_options: int = checks.setting(4, checks.whole)
+    alpha: float = checks.setting(0.5, checks.number, 0, 1, above=True)
+    policy_alpha: float = checks.setting(0.25, checks.number, 0)
+    termination_alpha: float = checks.setting(0.25, checks.number, 0)
+    temperature: float = checks.setting(0.01, checks.number, 0, above=True)
+    epsilon: float = checks.setting(0.01, checks.number, 0, 1)
+    deliberation_cost: float = checks.setting(0.0, checks.number)
+    baseline: bool = checks.setting(False, checks.flag)
+    view: View | None = checks.converted(View.of, None)
     q_option: ViewTable = prepared()
     q_action: ViewTable = prepared()
     theta: ViewTable = prepared()

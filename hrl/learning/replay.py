@@ -19,8 +19,8 @@ class ReplayQLearning(SMDPQLearning):
         capacity: how many of the latest executions it remembers.
     """
 
-    replays: int = attrs.field(default=4, converter=checks.setting(checks.whole, "replays", 0))
-    capacity: int = attrs.field(default=10_000, converter=checks.setting(checks.whole, "capacity"))
+    replays: int = checks.setting(4, checks.whole, 0)
+    capacity: int = checks.setting(10000, checks.whole)
     places: np.ndarray = prepared()
     numbers: np.ndarray = prepared()
     seen: int = attrs.field(default=0, init=False, repr=False)

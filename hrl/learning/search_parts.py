@@ -102,8 +102,8 @@ def leaf(given: Any, view: View | None, task: Task) -> Any:
     if given is None:
         return worthless
     if callable(given) and isinstance(mdp, MDP):
-        values = [0.0 if end else given(s) for s, end in zip(mdp.labels, mdp.terminal, strict=True)]
-        return Lookup(jit.constant(checks.floats("leaf", values))).at
+        listed = [0.0 if end else given(s) for s, end in zip(mdp.labels, mdp.terminal, strict=True)]
+        return Lookup(jit.constant(checks.floats("leaf", listed))).at
     if callable(given):
         return given
     values, indexer = checks.floats("leaf", given), task.indexer(view)

@@ -25,9 +25,7 @@ class SubgoalLearning(Agent):
     Row s·O + o of the table `subgoal_q` is Qₒ(s, ·).
     """
 
-    alpha: Any = attrs.field(
-        default=0.1, converter=checks.setting(scheduled, "alpha", 0, 1, above=True)
-    )
+    alpha: Any = checks.setting(0.1, scheduled, 0, 1, above=True)
     table: OptionTable = prepared()
     goals: Pairs = prepared()
     subgoal_q: StateTable = prepared()

@@ -45,16 +45,13 @@ class Subtask:
     """
 
     name: str
-    children: tuple[Child, ...] = attrs.field(
-        converter=lambda each: tuple(c if isinstance(c, Child) else Child(c) for c in each),
-        repr=False,
+    children: tuple[Child, ...] = checks.converted(
+        lambda each: tuple(c if isinstance(c, Child) else Child(c) for c in each), repr=False
     )
     done: Any = attrs.field(default=None, repr=False)
     view: Any = attrs.field(default=None, repr=False)
     pseudo_reward: Any = attrs.field(default=None, repr=False)
-    cooling: float = attrs.field(
-        default=1.0, converter=checks.setting(checks.number, "cooling", 0, 1, above=True)
-    )
+    cooling: float = checks.setting(1.0, checks.number, 0, 1, above=True)
     compiles: ClassVar[bool] = False
 
 
@@ -187,5 +184,10 @@ class GraphBuilder:
         cooling = {task.name: task.cooling for task in self.nodes}
         family = [0] * self.mdp.n_actions + [list(cooling).index(task.name) for task in self.nodes]
         by_state = self.child, self.completion, self.leaf, self.done, self.pseudo
-        arrays = [*map(np.transpose, by_state), self.lowest, family, list(cooling.values())]
+        arrays: list[Any] = [
+            *map(np.transpose, by_state),
+            self.lowest,
+            family,
+            list(cooling.values()),
+        ]
         return Graph(row_starts(np.array(self.widths)), *map(jit.constant, arrays))

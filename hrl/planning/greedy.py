@@ -28,10 +28,10 @@ class GreedyValue:
             jit.constant(smdp.table.calls.root[entries.column]),
             jit.constant(np.flatnonzero(start)),
             jit.constant(start),
-            np.zeros(len(problem.reward)),
-            *(np.zeros(n + 1, np.int64) for _ in range(5)),
-            *(np.zeros(n + 1) for _ in range(3)),
-            np.zeros(_ROOM),
+            weight=np.zeros(len(problem.reward)),
+            **{k: np.zeros(n + 1, int) for k in ("acting", "order", "place", "lowest", "begin")},
+            **{k: np.zeros(n + 1) for k in ("work", "leak", "known")},
+            upper=np.zeros(_ROOM),
         )
         self._eliminate = jit.Compiled(_Chain.value, self.chain)
 

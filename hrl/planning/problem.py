@@ -16,6 +16,10 @@ from hrl.core.ragged import row_of_entries, row_starts
 from hrl.planning import linear
 
 
+def _indices(values: Any) -> np.ndarray:
+    return jit.constant(values, np.int32)
+
+
 class NeverEnds(ValueError):
     """At γ = 1, a policy that goes on for ever, or a value without bound."""
 
@@ -31,9 +35,9 @@ class Problem:
         describe: names a node, for messages.
     """
 
-    first_row: np.ndarray = attrs.field(converter=lambda x: jit.constant(x, np.int32))
-    first: np.ndarray = attrs.field(converter=lambda x: jit.constant(x, np.int32))
-    successor: np.ndarray = attrs.field(converter=lambda x: jit.constant(x, np.int32))
+    first_row: np.ndarray = attrs.field(converter=_indices)
+    first: np.ndarray = attrs.field(converter=_indices)
+    successor: np.ndarray = attrs.field(converter=_indices)
     probability: np.ndarray = attrs.field(converter=jit.constant)
     reward: np.ndarray = attrs.field(converter=jit.constant)
     terminates: np.ndarray = attrs.field(converter=jit.constant)

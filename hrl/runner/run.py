@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 
 from hrl.analysis import provenance
+from hrl.analysis.job import Job
 from hrl.analysis.results import Results
 from hrl.core import checks
 from hrl.learning.agent import Agent
@@ -62,7 +63,7 @@ def run(
         name: Setup(Task.of(world, agent.options), agent, budget) for name, agent in agents.items()
     }
     shared = {"env": provenance.describe(world), **attrs.asdict(budget)}
-    jobs = []
+    jobs: list[Job] = []
     for name, setup in setups.items():
         config = {**shared, "name": name, "agent": provenance.describe(agents[name])}
         jobs += setup.batches(name, config, seeds, workers, progress)

@@ -84,7 +84,7 @@ class Setup:
         width = self.loop.row_width
         pieces = [piece.reshape(-1, width).T for log in logs for piece in log.rows]
         lengths = np.array([sum(map(len, log.rows)) for log in logs]) // width
-        logged = {}
+        logged: Columns = {}
         for i, (name, dtype) in enumerate(self.loop.columns().items()):
             logged[name] = np.concatenate([p[i] for p in pieces], dtype=dtype, casting="unsafe")
         steps, firsts = logged.pop("steps"), np.cumsum(lengths[:-1])

@@ -84,6 +84,7 @@ def smdp_step(carry: Any, bits: Any) -> Any:
 def rate(kind: str, seeds: int, steps: int, side_by_side: bool) -> float:
     start, none, zero = np.int32(START), np.int32(0), np.float32(0)
     q = task.INITIAL_Q.astype(np.float32)
+    first: Any
     if kind == "flat":
         step, first = flat_step, (q[:, :4], start, q[0, :4], zero, none, start, none)
     else:

@@ -60,16 +60,13 @@ class PacMan(Simulator):
         edible_steps: how long a big dot lasts. Edible ghosts flee, at half speed.
     """
 
-    maze: Maze = attrs.field(default="small", converter=Maze.of)
-    chase: float = attrs.field(default=0.8, converter=checks.setting(checks.number, "chase", 0, 1))
-    speed: float = attrs.field(default=0.6, converter=checks.setting(checks.number, "speed", 0, 1))
-    edible_steps: int = attrs.field(
-        default=30, converter=checks.setting(checks.whole, "edible_steps")
-    )
-    gamma: float = attrs.field(default=0.95, converter=checks.setting(checks.number, "gamma", 0, 1))
-    max_episode_steps: int = attrs.field(
-        default=attrs.Factory(lambda self: 10 * len(self.maze.cells), takes_self=True),
-        converter=checks.setting(checks.whole, "max_episode_steps"),
+    maze: Maze = checks.converted(Maze.of, "small")
+    chase: float = checks.setting(0.8, checks.number, 0, 1)
+    speed: float = checks.setting(0.6, checks.number, 0, 1)
+    edible_steps: int = checks.setting(30, checks.whole)
+    gamma: float = checks.setting(0.95, checks.number, 0, 1)
+    max_episode_steps: int = checks.setting(
+        attrs.Factory(lambda self: 10 * len(self.maze.cells), takes_self=True), checks.whole
     )
     opening: Position = attrs.field(
         init=False, repr=False, default=attrs.Factory(lambda self: self.position(), takes_self=True)
@@ -137,14 +134,16 @@ class PacMan(Simulator):
 
     def turn(self, ghost: int, came_from: int, pacman: int, flees: bool, rng: Random) -> int:
         """Where a ghost goes. It turns back only in a dead end."""
-        pull = (-1 if flees else 1) * (rng.random() < self.chase)
-        chosen, least = ghost if came_from < 0 else came_from, 1e9
+        pull = (-1 if flees else 1) * int(rng.random() < self.chase)
+        chosen, least, draw = ghost if came_from < 0 else came_from, 2**62, rng.integers(2**48)
         for move in range(4):
             after = int(self.maze.after[ghost, move])
-            if after != ghost and after != came_from:
-                # The random fraction makes each of the equally good turns as likely.
-                cost = pull * int(self.maze.distance[pacman, after]) + rng.random()
-                chosen, least = (after, cost) if cost < least else (chosen, least)
+            # Twelve random bits for each move make equally good turns equally likely.
+            cost = pull * int(self.maze.distance[pacman, after]) * 4096 + (
+                (draw >> 12 * move) & 4095
+            )
+            is_better = (after != ghost) & (after != came_from) & (cost < least)
+            chosen, least = after if is_better else chosen, cost if is_better else least
         return chosen
 
     def revived(self, g: int, pacman: int) -> int:

@@ -61,6 +61,7 @@ class Maze:
         after: (cells, 4), where each move leads; into a wall it stays.
         fork: (cells, 4), the first junction, or dead end, that each move's corridor comes to.
         distance: (cells, cells), in moves.
+        towards: (cells, cells), the first move of a shortest way.
         nearest: (cells, dots), the cells of the small dots by their distance from each cell.
     """
 
@@ -72,6 +73,7 @@ class Maze:
     after: np.ndarray
     fork: np.ndarray
     distance: np.ndarray
+    towards: np.ndarray
     nearest: np.ndarray
 
     @classmethod
@@ -105,25 +107,20 @@ class Maze:
             raise grid.error(cells[needed[i]], "is walled off from Pac-Man")
         distance = np.minimum(distance, MOST_CELLS).astype(np.int16)
         nearest = small.astype(np.int16)[np.argsort(distance[:, small], axis=1, kind="stable")]
+        towards = np.array([distance[cells_after].argmin(axis=0) for cells_after in after], np.int8)
         arrays = (
             big,
             np.isin(np.arange(len(cells)), big),
             after.astype(np.int64),
             _forks(after),
             distance,
+            towards,
             nearest,
         )
         return cls(cells, int(start[0]), tuple(homes.tolist()), *map(jit.constant, arrays))
 
     def __repr__(self) -> str:
         return f"Maze({len(self.cells)} cells, {len(self.homes)} ghosts)"
-
-    def towards(self, cell: int, target: int) -> int:
-        """The first move of a shortest way."""
-        for move in range(3):
-            if self.distance[target, self.after[cell, move]] < self.distance[target, cell]:
-                return move
-        return 3
 
 
 def _forks(after: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from hrl.envs.pacman.maze import MOST_CELLS, Maze
 
-BITS = 60
+BITS = 32
 NOTHING, DOT, BIG_DOT, GHOST = 0, 1, 2, 4
 NO_WAY = 4
 FAR = 6
@@ -31,14 +31,14 @@ class Senses(NamedTuple):
 
 
 def has_dot(dots: tuple[int, ...], cell: int) -> bool:
-    return (dots[cell // BITS] >> cell % BITS) & 1 == 1
+    return (dots[cell >> 5] >> (cell & (BITS - 1))) & 1 == 1
 
 
 def _threat(maze: Maze, cell: int, ghosts: tuple[int, ...], edible: tuple[int, ...]) -> int:
     """A ghost that is edible for just two more steps already counts."""
     nearest = MOST_CELLS
     for g in range(len(ghosts)):
-        nearest = min(nearest, int(maze.distance[cell, ghosts[g]]) if edible[g] <= 2 else nearest)
+        nearest = min(nearest, int(maze.distance[ghosts[g], cell]) + MOST_CELLS * (edible[g] > 2))
     return nearest
 
 
@@ -46,15 +46,13 @@ def _room(
     maze: Maze, cell: int, move: int, ghosts: tuple[int, ...], edible: tuple[int, ...]
 ) -> int:
     after, fork = maze.after[cell, move], maze.fork[cell, move]
-    if after == cell:
-        return 0
     near = _threat(maze, after, ghosts, edible)
     lead = _threat(maze, fork, ghosts, edible) - int(maze.distance[after, fork])
-    return 1 if near <= 1 else min(near, max(lead + 1, 2), FAR)
+    return int(after != cell) * min(max(near, 1), max(lead + 1, 2), FAR)
 
 
 def _way(maze: Maze, cell: int, target: int) -> int:
-    return NO_WAY if target < 0 else maze.towards(cell, target)
+    return NO_WAY if target < 0 else int(maze.towards[cell, target])
 
 
 def sense(
