@@ -1,6 +1,6 @@
 """`Job`: what one agent did in one world, over its seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import attrs
@@ -33,11 +33,15 @@ class Batch(Protocol):
 class MemoryBatch:
     seeds: list[int]
     unfinished: list[bool]
-    logs: dict[str, Columns]
+    logs: Mapping[str, Mapping[str, Callable[[], np.ndarray]]]
     provenance: dict[str, Any] = attrs.Factory(dict)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        logs = {log: {k: c.copy for k, c in self.read(log).items()} for log in self.logs}
+        return MemoryBatch, (self.seeds, self.unfinished, logs, self.provenance)
+
     def read(self, log: str, columns: Sequence[str] | None = None) -> Columns:
-        return {name: self.logs[log][name] for name in columns or self.logs[log]}
+        return {name: self.logs[log][name]() for name in columns or self.logs[log]}
 
 
 @attrs.frozen(eq=False)

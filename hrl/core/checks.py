@@ -67,6 +67,7 @@ def setting(
     *limits: Any,
     optional: bool = False,
     kw_only: bool = False,
+    metadata: dict[str, Any] | None = None,
     **keywords: Any,
 ) -> Any:
     """An attrs field under one of the checks above. It may be None if that is its default."""
@@ -77,7 +78,7 @@ def setting(
 
     converter: Any = attrs.Converter(convert, takes_field=True)
     # Compiled code would be made anew for each value of a string.
-    metadata = PYTHON_ONLY if isinstance(default, str) else {}
+    metadata = PYTHON_ONLY if isinstance(default, str) else metadata
     more: Any = {"kw_only": True} if kw_only else {}
     return attrs.field(default=default, converter=converter, metadata=metadata, **more)
 

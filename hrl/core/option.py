@@ -1,5 +1,6 @@
 """`Option(I, π, β)`, and primitive actions as options."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import attrs
@@ -44,7 +45,7 @@ class Option:
     termination: Any = attrs.field(converter=_own_copy)
     name: str = attrs.field(default="", converter=str)
     view: View | None = checks.converted(View.of, None)
-    over: tuple["Option", ...] = checks.converted(
+    over: Sequence["Option"] = checks.converted(
         lambda options: tuple(option_list(options)) if options else (), ()
     )
     subgoal: tuple[int, ...] = ()

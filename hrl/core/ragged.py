@@ -51,11 +51,14 @@ class Pairs:
 
     first: np.ndarray
     column: np.ndarray
-    n_columns: int
-    width: int
+    n_columns: int = attrs.field(metadata=jit.SHAPE)
+    width: int = attrs.field(metadata=jit.SHAPE)
     """The length of every row, or 0 if they differ."""
     lookup: np.ndarray
     """Every pair's slot, or -1. Empty if it is not needed, or would outgrow the pairs."""
+    has_lookup: bool = attrs.field(
+        default=attrs.Factory(lambda self: len(self.lookup) > 0, True), metadata=jit.SHAPE
+    )
 
     @classmethod
     def of(cls, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> "Pairs":
@@ -88,22 +91,14 @@ class Pairs:
         """The slot of a pair, or -1 if it does not exist."""
         if self.width == self.n_columns:
             return row * self.n_columns + column
-        if len(self.lookup):
+        if self.has_lookup:
             return self.lookup[row * self.n_columns + column]
-        low, high = int(self.first[row]), int(self.first[row + 1])
-        end = high
-        while low < high:
-            middle = (low + high) >> 1
-            if self.column[middle] < column:
-                low = middle + 1
-            else:
-                high = middle
-        return low if low < end and self.column[low] == column else -1
+        return _search(self.column, int(self.first[row]), int(self.first[row + 1]), int(column))
 
     def find_all(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         if self.width == self.n_columns:
             return rows * self.n_columns + columns
-        if len(self.lookup):
+        if self.has_lookup:
             return self.lookup[rows * self.n_columns + columns]
         slots = np.empty(len(rows), np.int32)
         jit.call(_find_each, self, *(jit.constant(x, np.int32) for x in (rows, columns)), slots)
@@ -123,6 +118,18 @@ class Pairs:
         return array
 
 
+@jit.large
+def _search(columns: np.ndarray, low: int, end: int, column: int) -> int:
+    high = end
+    while low < high:
+        middle = (low + high) >> 1
+        if columns[middle] < column:
+            low = middle + 1
+        else:
+            high = middle
+    return low if low < end and columns[low] == column else -1
+
+
 def _find_each(pairs: Pairs, rows: np.ndarray, columns: np.ndarray, slots: np.ndarray) -> None:
     for i in range(len(rows)):
         slots[i] = pairs.find(rows[i], columns[i])
@@ -133,18 +140,20 @@ class Lottery:
     """A distribution over each row's entries, drawn from in constant time by Walker's aliases."""
 
     first: np.ndarray
-    width: int
-    keep: np.ndarray
-    alias: np.ndarray
+    width: int = attrs.field(metadata=jit.SHAPE)
+    cells: np.ndarray
+    """For each entry, the chance of keeping it in 32 bits, above its alias in 31."""
 
     @classmethod
     def of(cls, first: np.ndarray, probability: np.ndarray) -> "Lottery":
         first, keep = jit.constant(first, np.int32), np.array(probability, np.float64)
         alias = np.arange(len(keep), dtype=np.int32)
         jit.call(_pair_aliases, first, keep, alias)
-        return cls(
-            first, _common_width(first), jit.constant(keep * 2**32, np.int64), jit.constant(alias)
-        )
+        keep *= 2**32
+        cells = np.minimum(keep, 2**32 - 1, out=keep).astype(np.int64)
+        cells <<= 31
+        cells |= alias
+        return cls(first, _common_width(first), jit.constant(cells))
 
     def draw(self, row: int, rng: Random) -> int:
         """One of the row's entries."""
@@ -154,8 +163,8 @@ class Lottery:
             begin, length = self.first[row], self.first[row + 1] - self.first[row]
         position = int(rng.random() * (length * 2.0**32))
         entry = begin + (position >> 32)
-        alias = self.alias[entry]
-        return entry if position & (2**32 - 1) < self.keep[entry] else alias
+        cell = int(self.cells[entry])
+        return jit.select((position & (2**32 - 1)) < (cell >> 31), int(entry), cell & (2**31 - 1))
 
 
 def _pair_aliases(first: np.ndarray, keep: np.ndarray, alias: np.ndarray) -> None:

@@ -22,7 +22,7 @@ def episode(world: Any, played: Any, *, path: Any, seconds_per_step: float = 0.1
     cells = world.maze.cells if isinstance(world, PacMan) else getattr(world, "labels", None)
     if not isinstance(cells, Cells):
         raise TypeError(f"An animation needs Pac-Man or a grid world, not {world!r}")
-    height, width = cells.numbers.shape[0], cells.numbers.shape[1]
+    height, width = len(cells.numbers), len(cells.numbers.T)
     inches = min(0.36, 7 / max(height, width))
     figure = Figure((max(width * inches, 3.4), height * inches + 0.5), dpi=90)
     screen = FigureCanvasAgg(figure)

@@ -8,11 +8,13 @@ from hrl.jit.callbacks import Callback
 from hrl.jit.compiled import Compiled, call, uncompiled
 from hrl.jit.errors import CompileError
 from hrl.jit.functions import large
+from hrl.jit.layout import SHAPE
 from hrl.jit.natives import (
     flattened,
     floats,
     part,
     replaced,
+    select,
     value_at,
     words,
     wrapping_add,
@@ -22,6 +24,7 @@ from hrl.jit.state import Snapshot, clone, constant
 from hrl.jit.switch import switch
 
 __all__ = [
+    "SHAPE",
     "Callback",
     "CompileError",
     "Compiled",
@@ -34,6 +37,7 @@ __all__ = [
     "large",
     "part",
     "replaced",
+    "select",
     "switch",
     "uncompiled",
     "value_at",

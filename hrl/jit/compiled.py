@@ -30,12 +30,17 @@ class Compiled:
 
     Between calls Python may assign numbers, and arrays of the same dtype, to the fields of
     objects that are not frozen. Everything else about the arguments is read once, here.
+
+    With `specialise` the fields marked `SHAPE` are compiled in. The results are the same, and come
+    faster, but each new shape must be compiled.
     """
 
-    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+    def __init__(
+        self, function: Callable[..., Any], *arguments: Any, specialise: bool = False
+    ) -> None:
         self.function, self.arguments = function, arguments
         self.interpreted = _interpreting.get()
-        self._layout = Layout(arguments)
+        self._layout = Layout(arguments, specialise)
         self._address = self._layout.words.ctypes.data
         self._entry: Any = None
 

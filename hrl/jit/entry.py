@@ -93,6 +93,8 @@ class _Frame:
             address, *shape = (builder.load(self.word(node.word + i)) for i in range(kind.ndim + 1))
             start = builder.inttoptr(address, cgutils.voidptr_t)
             return arrays.make(context, builder, kind, start, shape)
+        if node.known is not None:
+            return context.get_constant(kind, node.known)
         if node.word < 0:
             return context.get_constant_null(kind)
         return context.unpack_value(builder, kind, self.word(node.word, kind))

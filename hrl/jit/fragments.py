@@ -4,6 +4,7 @@ numba would optimise each function with all its callees, and make machine code o
 level of a call. Only the entry point is ever run, so doing that just once is several times faster.
 """
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -37,12 +38,15 @@ class Fragment(JITCodeLibrary):
     def __init__(self, codegen: Any, name: str) -> None:
         super().__init__(_Deferring(codegen), name)
 
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
     def finalize(self) -> None:
         # Helpers, such as those that raise exceptions, may stand in several fragments.
         _share(f for f in self._final_module.functions if not f.name.startswith("_ZN"))
+        for function in self._final_module.functions:
+            if (
+                re.match(r"_ZN.*?_large_[0-9a-f]{20}B", function.name)
+                and not function.is_declaration
+            ):
+                function.add_function_attribute("noinline")
         self._finalized = True
 
     def get_pointer_to_function(self, name: str) -> int:

@@ -40,12 +40,13 @@ def dispatcher(function: FunctionType) -> Any:
     twin = FunctionType(function.__code__, namespace, None, function.__defaults__, cells)
     twin.__kwdefaults__ = function.__kwdefaults__
     # Symbols are named after this, and two of one name in a process would be taken for one.
-    twin.__qualname__ = f"{function.__qualname__}_{key}"
+    is_large = hasattr(function, "is_large")
+    twin.__qualname__ = f"{function.__qualname__}{'_large' * is_large}_{key}"
     trusted = is_builtin(function)
     _dispatchers[key] = numba.njit(
         twin,
         pipeline_class=Pipeline,
-        forceinline=not hasattr(function, "is_large"),
+        forceinline=not is_large,
         no_cpython_wrapper=True,
         no_cfunc_wrapper=True,
         boundscheck=None if trusted else True,

@@ -18,6 +18,9 @@ from hrl.jit.natives import flattened
 from hrl.jit.objects import FunctionField, Method, is_frozen, is_value, object_type
 from hrl.jit.state import fields_of
 
+SHAPE = {"shape": True}
+"""Metadata for an integer or a flag that never changes, and that a long call may compile in."""
+
 _CODES = {types.boolean: "?7x", types.int64: "q", types.float64: "d"}
 
 
@@ -29,6 +32,8 @@ class Node:
     children: list["Node"] = attrs.Factory(list)
     word: int = -1
     assignable: bool = False
+    known: int | None = None
+    """Its value, where that is compiled in."""
 
     def numbers(self) -> Iterator["Node"]:
         if self.kind in _CODES:
@@ -43,10 +48,11 @@ class Layout:
     The numbers that can be assigned to come first, so that one `struct` call moves them all.
     """
 
-    def __init__(self, arguments: tuple[Any, ...]) -> None:
+    def __init__(self, arguments: tuple[Any, ...], specialise: bool = False) -> None:
+        self._specialise = specialise
         self.has_user_code = False
         self.objects: dict[int, Node] = {}
-        self.links: list[int] = []
+        self.links: list[Any] = []
         self._fixed: list[tuple[Node, Any]] = []
         self._assignable: list[tuple[Any, str, Node]] = []
         self._arrays: list[list[Any]] = []
@@ -104,6 +110,9 @@ class Layout:
                 if child := self._visit(field, declared[name].type if name in declared else None):
                     children[name] = child
                     self._watch(value, name, child)
+                    if self._specialise and name in declared and "shape" in declared[name].metadata:
+                        child.known = int(field)
+                        self.links.append((name, child.known))
             kind = object_type(cls, {name: child.kind for name, child in children.items()})
             self.objects[id(value)] = Node(kind, list(children.values()), len(self.objects))
         self.links.append(self.objects[id(value)].word)

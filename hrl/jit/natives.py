@@ -139,3 +139,19 @@ def words(value: Any) -> tuple[int, ...]:
         int(np.float64(x).view(np.int64) if isinstance(x, is_float) else x)
         for x in flattened(value)
     )
+
+
+@intrinsic
+def _select(typing_context: Any, condition: Any, yes: Any, no: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        chosen = builder.select(*values)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+@native(lambda condition, yes, no: lambda condition, yes, no: _select(condition, yes, no))
+def select(condition: bool, yes: int, no: int) -> int:
+    """`yes if condition else no`, for a condition so random that a branch would cost dearly."""
+    return yes if condition else no

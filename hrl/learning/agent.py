@@ -144,8 +144,8 @@ class Learner(Explorer):
         interrupt: whether to stop an option in a state where another has a higher value.
     """
 
-    view: View | None = checks.converted(View.of, None)
-    interrupt: bool = checks.setting(False, checks.flag)
+    view: Any = checks.converted(View.of, None)
+    interrupt: bool = checks.setting(False, checks.flag, metadata=jit.SHAPE)
     q: Table = prepared()
 
     def prepare(self, task: Task) -> None:

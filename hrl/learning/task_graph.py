@@ -45,7 +45,7 @@ class Subtask:
     """
 
     name: str
-    children: tuple[Child, ...] = checks.converted(
+    children: Any = checks.converted(
         lambda each: tuple(c if isinstance(c, Child) else Child(c) for c in each), repr=False
     )
     done: Any = attrs.field(default=None, repr=False)

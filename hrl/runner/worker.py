@@ -14,7 +14,7 @@ from hrl.learning.task import Task
 from hrl.runner.budget import Budget
 
 _SLICE_SECONDS = 0.05
-_LOG_ROWS = 2**15
+_LOG_ROWS = 2**18  # Enough for NumPy to ask for huge pages, which fault far less often.
 _REHEARSAL_STEPS = 200
 
 
@@ -36,13 +36,15 @@ class Worker:
     """
 
     def __init__(
-        self, task: Task, loop: Loop, budget: Budget, patience: int, evaluator: Any
+        self, task: Task, loop: Loop, budget: Budget, patience: int, evaluator: Any, is_long: bool
     ) -> None:
         self.loop: Loop = jit.clone(loop)
         self.task, self.budget, self.patience = task, budget, patience
         self.words = seed_words(0, 2)
         self.log = Log(np.empty(_LOG_ROWS * self.loop.row_width))
-        self.advance = jit.Compiled(Loop.advance, self.loop, self.words, self.log)
+        self.advance = jit.Compiled(
+            Loop.advance, self.loop, self.words, self.log, specialise=is_long
+        )
         self.evaluate = evaluator and evaluator.bound_to(self.loop.agent)
         self.tables = list(self.loop.agent.tables().values())
         self.start = jit.Snapshot(self.loop)

@@ -15,7 +15,11 @@ def job(runs, unfinished=False, agent="a", **config):
         "total_steps": np.concatenate([np.cumsum(run) for run in runs]),
         "reward": 1.0 * steps,
     }
-    batch = MemoryBatch(list(range(len(runs))), [unfinished] * len(runs), {"curves": curves})
+    batch = MemoryBatch(
+        list(range(len(runs))),
+        [unfinished] * len(runs),
+        {"curves": {k: c.copy for k, c in curves.items()}},
+    )
     return Job(
         agent,
         config,

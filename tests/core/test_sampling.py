@@ -26,8 +26,8 @@ def test_alias_tables_hold_their_probabilities(seed):
     lengths = rng.integers(1, 40, 50)
     p = np.concatenate([rng.dirichlet(np.full(n, rng.choice([0.1, 1, 100]))) for n in lengths])
     lottery = Lottery.of(row_starts(lengths), p)
-    keep = np.minimum(lottery.keep / 2**32, 1)
-    implied = (keep + np.bincount(lottery.alias, 1 - keep, len(p))) / np.repeat(lengths, lengths)
+    keep, alias = (lottery.cells >> 31) / 2**32, lottery.cells % 2**31
+    implied = (keep + np.bincount(alias, 1 - keep, len(p))) / np.repeat(lengths, lengths)
     assert implied == pytest.approx(p, abs=1e-9)
 
 

@@ -60,7 +60,7 @@ class PacMan(Simulator):
         edible_steps: how long a big dot lasts. Edible ghosts flee, at half speed.
     """
 
-    maze: Maze = checks.converted(Maze.of, "small")
+    maze: Any = checks.converted(Maze.of, "small")
     chase: float = checks.setting(0.8, checks.number, 0, 1)
     speed: float = checks.setting(0.6, checks.number, 0, 1)
     edible_steps: int = checks.setting(30, checks.whole)
