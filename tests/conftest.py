@@ -1,4 +1,6 @@
 import os
+import shlex
+import sys
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -6,6 +8,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import pytest
 
 import hrl
+from hrl.cli import build, jobs, sources
+from hrl.cli.main import main
 
 
 @pytest.fixture(scope="session")
@@ -23,3 +27,31 @@ def interpreted():
     """For tests of a few steps, which take less time to run than to compile."""
     with hrl.uncompiled():
         yield
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs `hrl` in an empty folder, remembering as little as a new process would."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def run(line, status=0, program=main):
+        for cached in (
+            jobs._world,
+            jobs._options,
+            jobs._task,
+            build.locate,
+            build.parameters,
+            sources._module,
+        ):
+            cached.cache_clear()
+        build._read_on_import.clear()
+        for name in [name for name in sys.modules if name.startswith("my_")]:
+            del sys.modules[name]
+        returned = program(shlex.split(line))
+        output = "".join(capsys.readouterr())
+        assert returned == status, output
+        return output
+
+    return run

@@ -3,7 +3,7 @@
 from hrl.envs.chase import Bunny, FoodPredator
 from hrl.envs.hallways import hallway_options
 from hrl.envs.landmarks import LandmarkPlanner, Landmarks, landmark_options
-from hrl.envs.live_world import Live, live
+from hrl.envs.live_world import live
 from hrl.envs.moving_goal import MovingGoal
 from hrl.envs.pacman import PacMan, avoid_ghosts, pacman_options
 from hrl.envs.taxis import taxi, taxi_hierarchy, taxi_view
@@ -14,7 +14,6 @@ __all__ = [
     "FoodPredator",
     "LandmarkPlanner",
     "Landmarks",
-    "Live",
     "MovingGoal",
     "PacMan",
     "avoid_ghosts",
