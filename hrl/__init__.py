@@ -47,7 +47,6 @@ __all__ = [
     "MCTS",
     "MDP",
     "Agent",
-    "Any",
     "ArbiQ",
     "Child",
     "CompileError",

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import yaml
 
 from hrl.analysis.job import Columns, Job
+from hrl.analysis.provenance import canonical
 
 FORMAT = 1
 MANIFEST = "job.json"
@@ -22,7 +23,7 @@ class DamagedFile(ValueError):
 
 
 def _checksum(manifest: dict[str, Any]) -> int:
-    return zlib.crc32(json.dumps(manifest, sort_keys=True).encode())
+    return zlib.crc32(canonical(manifest))
 
 
 def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:

@@ -46,8 +46,15 @@ def curve(
     if is_evaluated(job, metric):
         if x != "steps":
             raise ValueError(f"{metric} is measured at checkpoints, so its axis is steps")
-        log = job.read("evaluations", ["total_steps", metric])
-        values = _padded(log["seed"], log[metric])
+        log = job.read("evaluations")
+        # A policy that never ends has no value, and counts as the worst there is.
+        worst = {"value": -np.inf, "learning_gap": np.inf}.get(metric)
+        measured = (
+            log[metric]
+            if worst is None
+            else np.where(log.get("endless", False), worst, log[metric])
+        )
+        values = _padded(log["seed"], measured)
         # A run's end is a checkpoint too, and stands for the next one on the grid.
         checkpoints = job.config["evaluate_every"] * np.arange(1, values.shape[1] + 1)
         checkpoints[-1] = log["total_steps"].max()

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import inspect
 import json
 import platform
 import subprocess
@@ -13,12 +14,19 @@ from typing import Any
 import attrs
 import numpy as np
 
+from hrl import jit
+
 _PACKAGES = ("hrl", "numpy", "scipy", "numba", "pandas", "pyarrow", "gymnasium", "networkx")
 _SOURCE = Path(__file__).parent.parent
 
 
+def canonical(data: Any) -> bytes:
+    """The same before and after a trip through JSON, which turns a dict's integer keys to text."""
+    return json.dumps(json.loads(json.dumps(data)), sort_keys=True).encode()
+
+
 def digest(data: Any) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(canonical(data)).hexdigest()[:16]
 
 
 def array_digest(arrays: Iterable[np.ndarray]) -> str:
@@ -67,11 +75,13 @@ def _qualified(thing: Any) -> str:
 
 
 def world_digest(world: Any) -> str:
-    """Of every array and number in an attrs object."""
+    """Of every array and number in an attrs object, but for a live environment's plumbing."""
     arrays, pending = [], [world]
     for item in pending:
         if attrs.has(type(item)):
-            pending += attrs.astuple(item, recurse=False)
+            pending += [v for k, v in jit.fields_of(item).items() if k not in ("address", "news")]
+        elif inspect.ismethod(item):
+            pending.append(item.__self__)
         elif isinstance(item, tuple):
             pending += item
         elif isinstance(item, np.ndarray | int | float):

@@ -84,14 +84,6 @@ def tolerance_interval(
     )
 
 
-def proportion_interval(successes: int, trials: int, confidence: float = 0.95) -> Interval:
-    """A rate, and its exact (Clopper–Pearson) interval."""
-    from scipy import stats
-
-    bounds = stats.binomtest(int(successes), int(trials)).proportion_ci(_confidence(confidence))
-    return Interval(*map(np.asarray, (successes / trials, *bounds)))
-
-
 def paired_tests(differences: list[np.ndarray], confidence: float = 0.95) -> np.ndarray:
     """For each list of paired differences: the mean, its interval, and p, as (comparisons, 4).
 
@@ -103,7 +95,8 @@ def paired_tests(differences: list[np.ndarray], confidence: float = 0.95) -> np.
     level = 1 - (1 - _confidence(confidence)) / len(differences)
     rows = np.full((len(differences), 4), np.nan)
     for row, d in zip(rows, differences, strict=True):
-        row[0] = d.mean()
+        with np.errstate(invalid="ignore"):
+            row[0] = d.mean()
         if len(d) > 1 and np.isfinite(d).all():
             if np.ptp(d) <= 1e-14 * abs(row[0]):
                 row[1:] = row[0], row[0], row[0] == 0

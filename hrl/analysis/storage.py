@@ -40,6 +40,10 @@ def _visible(folder: Path) -> list[Path]:
     return sorted(Path(e.path) for e in entries if e.is_dir() and not e.name.startswith("."))
 
 
+def _numbers(job: Job) -> str:
+    return provenance.array_digest(c for log in job.logs for c in job.read(log).values())
+
+
 class Study:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).expanduser()
@@ -70,10 +74,17 @@ class Study:
         self.make_current(version)
 
     def save_all(self, jobs: list[Job]) -> None:
-        """Store jobs made in Python, where only the numbers can tell one version from another."""
+        """Store jobs made in Python, where only the numbers can tell one version from another.
+
+        A job joins the stored one of its config, unless they disagree on a seed that both have.
+        """
         for job in jobs:
-            arrays = (column for log in job.logs for column in job.read(log).values())
-            self.save(job, {"numbers": provenance.array_digest(arrays)})
+            sources, stored = {"numbers": _numbers(job)}, self.job(self.home(job.config))
+            if stored and stored.batches[0].provenance["code"] == provenance.code_digest():
+                shared = sorted(set(job.seeds) & set(stored.seeds))
+                if not shared or _numbers(job.on(shared)) == _numbers(stored.on(shared)):
+                    sources = stored.batches[0].provenance["sources"]
+            self.save(job, sources)
 
     def make_current(self, version: Path) -> None:
         if self._current(version.parent) != version:

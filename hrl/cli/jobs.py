@@ -4,6 +4,7 @@ import contextlib
 import errno
 import functools
 import json
+import pickle
 import sys
 import traceback
 from collections.abc import Callable
@@ -42,28 +43,37 @@ def _recorded(make: Callable[[], Any], files: dict[str, str | None]) -> Built:
         return Built(make(), files | read)
 
 
-# Neighbouring jobs of a sweep mostly share their world and options.
+def _built(node: bytes, make: Callable[[Any], Any], files: dict[str, str | None]) -> Built:
+    """The files' digests are taken as they are read, so that a later edit counts as a change."""
+    config = pickle.loads(node)
+    return _recorded(lambda: make(config), files | sources.named_files(config))
+
+
+# Neighbouring jobs of a sweep mostly share their world and options, so those are kept, by pickle.
 @functools.lru_cache(maxsize=2)
-def _world(env: str) -> Built:
-    return _recorded(lambda: build.build(json.loads(env)), {})
+def _world(env: bytes) -> Built:
+    return _built(env, build.build, {})
 
 
 @functools.lru_cache(maxsize=4)
-def _options(env: str, options: str) -> Built:
+def _options(env: bytes, options: bytes) -> Built:
     world, files = _world(env)
-    return _recorded(lambda: build.build_options(json.loads(options), world), files)
+    return _built(options, lambda node: build.build_options(node, world), files)
 
 
 @functools.lru_cache(maxsize=4)
-def _task(env: str, options: str) -> Built:
+def _task(env: bytes, options: bytes) -> Built:
     listed, files = _options(env, options)
     return _recorded(lambda: Task.of(_world(env).value, listed), files)
 
 
+def _keys(config: Config) -> tuple[bytes, bytes]:
+    return pickle.dumps(config.env), pickle.dumps(config.options)
+
+
 def scene(config: Config) -> tuple[Any, list[Any]]:
     """A job's world and options."""
-    env, options = json.dumps(config.env), json.dumps(config.options)
-    return _world(env).value, _options(env, options).value
+    return _world(_keys(config)[0]).value, _options(*_keys(config)).value
 
 
 def build_agent(config: Config, options: list[Any]) -> Agent:
@@ -76,7 +86,7 @@ def build_agent(config: Config, options: list[Any]) -> Agent:
 
 
 def _setup(config: Config) -> Built:
-    keys = json.dumps(config.env), json.dumps(config.options)
+    keys = _keys(config)
     options, files = _options(*keys)
     files = dict(files)
 
@@ -88,11 +98,16 @@ def _setup(config: Config) -> Built:
         files.update(read)
         return Setup(task, agent, config.budget())
 
-    setup, read = _recorded(make, {})
-    return Built(setup, files | read)
+    setup, read = _recorded(make, sources.named_files(config.agent))
+    return Built(setup, read | files)
 
 
 def missing_seeds(config: Config) -> list[int]:
+    return _resume(config)[0]
+
+
+def _resume(config: Config) -> tuple[list[int], dict[str, Any] | None]:
+    """The seeds that are missing, and the sources of the version that has the others."""
     code = sources.code(build.targets_of(config))
 
     def is_current(stored: dict[str, Any]) -> bool:
@@ -100,19 +115,25 @@ def missing_seeds(config: Config) -> list[int]:
         return stored.get("code") == code and all(provenance.file_digest(p) == d for p, d in files)
 
     warn = functools.partial(print, file=sys.stderr)
-    held = {
-        s for b in Study(config.out).resume(config.identity(), is_current, warn) for s in b.seeds
-    }
-    return [seed for seed in config.seeds if seed not in held]
+    batches = Study(config.out).resume(config.identity(), is_current, warn)
+    held = {seed for batch in batches for seed in batch.seeds}
+    version = batches[0].provenance["sources"] if batches else None
+    return [seed for seed in config.seeds if seed not in held], version
 
 
 def _run(config: Config, order: int, progress: bool | None) -> int:
-    seeds, identity, targets = missing_seeds(config), config.identity(), build.targets_of(config)
+    (seeds, version), identity, targets = (
+        _resume(config),
+        config.identity(),
+        build.targets_of(config),
+    )
     if seeds:
         Study(config.out).home(identity).mkdir(parents=True, exist_ok=True)
         setup, files = _setup(config)
-        files = files | sources.named_files(identity) | build.files_read_on_import(targets)
+        files = build.files_read_on_import(targets) | files
         used = {"code": sources.code(targets), "files": files}
+        if version and all(version["files"].get(path, d) == d for path, d in files.items()):
+            used = version
         workers = checked_workers(config.workers)
         for job in setup.batches(
             config.agent_name, identity, seeds, workers, progress, _BATCH_SECONDS

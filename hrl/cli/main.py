@@ -89,8 +89,10 @@ def _names(configs: list[Config]) -> list[str]:
 def _results(configs: list[Config], out: str) -> Results:
     study = Study(Path(out))
     jobs = [study.job(study.home(config.identity()), config.seeds) for config in configs]
-    if None in jobs:
-        raise ValueError(f"Another process changed {out} meanwhile. Run the command again")
+    if any(job is None or job.seeds != c.seeds for job, c in zip(jobs, configs, strict=True)):
+        raise ValueError(
+            f"{out}, or a file that its jobs read, changed meanwhile. Run the command again"
+        )
     return Results.of([job for job in jobs if job])
 
 

@@ -1,5 +1,6 @@
 """The top level of a config. The groups' keys are checked against their `_target_`s."""
 
+import os
 from typing import Any
 
 import attrs
@@ -31,7 +32,7 @@ class Config(Budget):
     name: str | None = attrs.field(default=None, converter=_text)
     seeds: list[int] = attrs.field(default=1, converter=checks.seeds)
     workers: int | None = checks.setting(None, checks.whole)
-    out: str = attrs.field(default="results", converter=str)
+    out: str = checks.converted(lambda path: os.path.expanduser(str(path)), "results")
     metric: str | None = None
     x: str | None = checks.setting(None, checks.one_of, ["episodes", "steps"])
     show: list[str] = attrs.field(default=None, converter=_names)

@@ -42,9 +42,13 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
             _recorders[-1][path] = provenance.file_digest(path)
 
 
+def _is_installed(path: str) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
+
+
 def is_users(path: str) -> bool:
     """Whether this is a file that belongs neither to Python, nor to a library, nor to hrl."""
-    is_library = os.path.abspath(path).startswith(_NOT_INPUTS) or "-packages" in path
+    is_library = os.path.abspath(path).startswith(_NOT_INPUTS) or _is_installed(path)
     return not is_library and "-info" + os.sep not in path and os.path.isfile(path)
 
 
@@ -97,7 +101,7 @@ def _module(name: str) -> tuple[str | None, list[str]] | None:
     package = name.partition(".")[0]
     if package == "hrl" or package in sys.stdlib_module_names:
         return None
-    if (top := _file_of(package)) and "-packages" in top:
+    if (top := _file_of(package)) and _is_installed(top):
         return (_version(package), []) if name == package else None
     if not (file := _file_of(name)):
         return None

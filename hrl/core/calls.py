@@ -1,5 +1,8 @@
 """Options that call options, laid out as a tree."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import attrs
 import numpy as np
 
@@ -44,10 +47,12 @@ class Calls:
     def are_nested(self) -> bool:
         return bool(self.n_children.any())
 
-    def primitive_actions(self, n_actions: int) -> np.ndarray:
+    def primitive_actions(self, actions: Sequence[Any]) -> np.ndarray:
         """Each call's action if it is a primitive, else -1."""
-        actions = [o.policy if isinstance(o, Primitive) else -1 for o in self.options]
-        if max(actions) >= n_actions:
-            stranger = self.options[int(np.argmax(actions))]
-            raise ValueError(f"{stranger!r} is a primitive of another world, with more actions")
-        return jit.constant(actions, np.int32)
+        for o in self.options:
+            if isinstance(o, Primitive) and not (
+                o.policy < len(actions) and str(actions[o.policy]) == o.name
+            ):
+                raise ValueError(f"{o!r} is a primitive of another world, with other actions")
+        numbers = [o.policy if isinstance(o, Primitive) else -1 for o in self.options]
+        return jit.constant(numbers, np.int32)

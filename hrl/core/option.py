@@ -11,7 +11,8 @@ from hrl.core import checks
 from hrl.core.view import View
 
 
-def _own_copy(part: Any) -> Any:
+def own_copy(part: Any) -> Any:
+    """A copy of an array or a collection, which later changes to the original cannot reach."""
     if isinstance(part, np.ndarray):
         return jit.constant(part.copy()) if part.ndim else part.item()
     return part.copy() if isinstance(part, list | set | dict) else part
@@ -29,7 +30,8 @@ class Option:
         initiation: I, where it can start. A mask (S,), a set, a function, or None for everywhere.
         policy: π. Actions (S,), with -1 for none; probabilities (S, A); one action; or a dict or
             function that gives an action, or a dict of actions' probabilities.
-        termination: β. Probabilities (S,), one number, the set where it stops, or a function.
+        termination: β. Probabilities (S,), one number, the set where it stops, a function, or a
+            dict, in which a state left out has 0.
         view: if given, the three parts see only this: where they would take a state, or its
             number, they take the view's index.
         over: if given, π picks among these options, by place or by name, and not among actions.
@@ -40,9 +42,9 @@ class Option:
     policy may take a second argument, `rng`.
     """
 
-    initiation: Any = attrs.field(converter=_own_copy)
-    policy: Any = attrs.field(converter=_own_copy)
-    termination: Any = attrs.field(converter=_own_copy)
+    initiation: Any = attrs.field(converter=own_copy)
+    policy: Any = attrs.field(converter=own_copy)
+    termination: Any = attrs.field(converter=own_copy)
     name: str = attrs.field(default="", converter=str)
     view: View | None = checks.converted(View.of, None)
     over: Sequence["Option"] = checks.converted(
@@ -57,6 +59,12 @@ class Option:
 
     def __repr__(self) -> str:
         return f"Option({self.name!r})"
+
+    def __add__(self, others: Any) -> list["Option"]:
+        return [self, *option_list(others)]
+
+    def __radd__(self, others: Any) -> list["Option"]:
+        return [*others, self]
 
 
 @attrs.frozen(eq=False, repr=False)

@@ -40,7 +40,7 @@ class OptionFunctions:
     @classmethod
     def of(cls, world: Any, actions: Sequence[Any], options: list[Option]) -> "OptionFunctions":
         calls = Calls.of(options)
-        primitive = calls.primitive_actions(len(actions))
+        primitive = calls.primitive_actions(actions)
         named = {calls.options[c]: calls.names[c] for c in np.flatnonzero(primitive < 0)}
         forms = [_form(option, name, actions) for option, name in named.items()]
         unused, places = _form(Option(None, 0, 1), "", actions), {o: i for i, o in enumerate(named)}

@@ -42,7 +42,7 @@ class OptionTable:
     @classmethod
     def of(cls, mdp: MDP, options: list[Option]) -> "OptionTable":
         calls = Calls.of(options)
-        primitive, n = calls.primitive_actions(mdp.n_actions), len(options)
+        primitive, n = calls.primitive_actions(mdp.actions), len(options)
         shared = np.zeros(mdp.n_states, np.uint8)
         parts, starts = dict[int, Tabulated](), dict[int, np.ndarray]()
         for o in np.flatnonzero(primitive[:n] < 0).tolist():

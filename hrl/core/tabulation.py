@@ -111,6 +111,9 @@ class OptionReader:
         return states[self.mdp.choices.first[states] < self.mdp.choices.first[states + 1]]
 
     def _termination_reader(self, part: Any) -> Callable[[np.ndarray], Any]:
+        if isinstance(part, Mapping):
+            self._numbers("termination", part)
+            return lambda states: self._ask(lambda label: part.get(label, 0), states)
         if callable(part):
             return lambda states: self._ask(part, states)
         if isinstance(part, Set):

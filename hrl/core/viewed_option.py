@@ -25,6 +25,7 @@ def over_view(
             if unknown := part - set(range(size)):
                 raise ValueError(f"The {what} of '{name}' has {set(unknown)}, outside its view")
             part = part.__contains__
+        part = [part.get(i, 0) for i in range(size)] if isinstance(part, Mapping) else part
         part = [part(i) for i in range(size)] if callable(part) else part
         array = floats(f"The {what} of option '{name}'", part)
         if array.shape[:1] not in [(), (size,)] or array.ndim > 1 + (what == "policy"):

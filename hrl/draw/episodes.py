@@ -51,7 +51,7 @@ def _pieces(world: Any, state: Any) -> list[tuple[int, float, str]]:
     """Each piece's cell, its size in cells, and its colour."""
     if not isinstance(world, PacMan):
         goals = [(int(s), 0.5, canvas.COLOURS[2]) for s in np.flatnonzero(world.terminal)]
-        return [*goals, (state, 0.8, "#F0E442")]
+        return [*goals, (world.index(state), 0.8, "#F0E442")]
     cells = [cell for cell in range(len(world.maze.cells)) if has_dot(state.dots, cell)]
     dots = [(cell, 0.45 if world.maze.is_big[cell] else 0.15, "#999999") for cell in cells]
     colours = [canvas.COLOURS[5 if timer else 1] for timer in state.edible]

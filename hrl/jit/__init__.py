@@ -7,6 +7,7 @@ arguments as the interpreter would have left them. No other package knows that n
 from hrl.jit.callbacks import Callback
 from hrl.jit.compiled import Compiled, call, uncompiled
 from hrl.jit.errors import CompileError
+from hrl.jit.fingerprint import fingerprint
 from hrl.jit.functions import large
 from hrl.jit.layout import SHAPE
 from hrl.jit.natives import (
@@ -20,7 +21,7 @@ from hrl.jit.natives import (
     wrapping_add,
     wrapping_multiply,
 )
-from hrl.jit.state import Snapshot, clone, constant
+from hrl.jit.state import Snapshot, clone, constant, fields_of
 from hrl.jit.switch import switch
 
 __all__ = [
@@ -32,6 +33,8 @@ __all__ = [
     "call",
     "clone",
     "constant",
+    "fields_of",
+    "fingerprint",
     "flattened",
     "floats",
     "large",

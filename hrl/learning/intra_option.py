@@ -8,7 +8,7 @@ from hrl.core import checks
 from hrl.core.option_table import OptionTable
 from hrl.core.ragged import Pairs, row_of_entries
 from hrl.core.random import Random
-from hrl.core.table import StateTable, Table
+from hrl.core.table import StateTable
 from hrl.learning.agent import Learner, Step, prepared
 from hrl.learning.task import Task
 
@@ -88,9 +88,6 @@ class IntraOptionQLearning(Learner):
         if not self.interrupt or len(self.table.starting(state)) == 0:
             return False
         return self.going_on(self.table.entries.find(state, option)) < self.q.best_value(state)
-
-    def tables(self) -> dict[str, Table]:
-        return {"q": self.q}
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> float:

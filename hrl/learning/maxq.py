@@ -11,6 +11,7 @@ from hrl.core import checks
 from hrl.core.execution import Transition
 from hrl.core.option_table import OptionTable
 from hrl.core.ragged import Pairs
+from hrl.core.random import top_two
 from hrl.core.table import StateTable, Table
 from hrl.learning.agent import Explorer, prepared
 from hrl.learning.exploration import softmax_draw
@@ -44,6 +45,7 @@ class MAXQ(Explorer):
     heat: Any = prepared()
     cooled: np.ndarray = prepared()
     values: np.ndarray = prepared()
+    wanted: np.ndarray = prepared()
     scores: np.ndarray = prepared()
     stack: np.ndarray = prepared()
     """For each level under way: its node, its edge, and where on the `trail` that edge began."""
@@ -66,6 +68,7 @@ class MAXQ(Explorer):
         self.inner = table(built.n_completions) if self.has_pseudo_rewards else self.completion
         self.chance, self.heat = self.epsilon or 0.0, self.temperature or 0.0
         self.cooled, self.values = np.ones(len(self.graph.cooling)), np.zeros(nodes)
+        self.wanted = np.zeros(nodes, bool)
         self.scores = np.zeros(max(*built.widths, task.n_options))
         self.stack, self.trail = np.zeros((nodes, 3), np.int64), np.zeros(1024, np.int64)
 
@@ -160,14 +163,19 @@ class MAXQ(Explorer):
                     self.inner.move_towards(row, 0, inner, self.alpha)
 
     def preferences(self, state: int) -> tuple[np.ndarray, np.ndarray]:
-        node, options = len(self.values) - 1, self.actions.starting(state)
-        self.evaluate(node, state)
-        while node >= self.graph.leaf.shape[1] and not self.graph.done[state, node]:
-            node = self.graph.child[
-                state, self.graph.first_edge[node] + self.rate(node, state).argmax()
-            ]
+        """1 for each action that some chain of best children leads to."""
+        graph, root, options = self.graph, len(self.values) - 1, self.actions.starting(state)
+        self.evaluate(root, state)
+        for node in range(root + 1):
+            self.wanted[node] = node == root
+        for node in range(root, graph.leaf.shape[1] - 1, -1):
+            if self.wanted[node] and not graph.done[state, node]:
+                scores = self.rate(node, state)
+                for k in range(len(scores)):
+                    if scores[k] == top_two(scores)[0]:
+                        self.wanted[graph.child[state, graph.first_edge[node] + k]] = True
         for k in range(len(options)):
-            self.scores[k] = options[k] == node
+            self.scores[k] = self.wanted[options[k]]
         return options, jit.part(self.scores, 0, len(options))
 
     def is_full(self) -> bool:

@@ -1,5 +1,6 @@
 """`MCTS`: tree search as an agent that replans at each decision, and as a planner on its own."""
 
+import inspect
 import time
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from hrl import jit
 from hrl.core import checks
 from hrl.core.mdp import MDP
+from hrl.core.option import own_copy
 from hrl.core.random import seed_words
 from hrl.core.view import View
 from hrl.core.world import State
@@ -56,10 +58,10 @@ class MCTS(Agent):
     depth: int = checks.setting(50, checks.whole)
     backup: str = checks.setting("mean", checks.one_of, ["mean", "bellman"])
     exploration: float = checks.setting(0.5**0.5, checks.number, 0)
-    rollout: Any = attrs.field(default="options", metadata=checks.PYTHON_ONLY)
+    rollout: Any = checks.converted(own_copy, "options", metadata=checks.PYTHON_ONLY)
     rollout_depth: int | None = checks.setting(None, checks.whole, 0)
-    constraint: Any = attrs.field(default=None, metadata=checks.PYTHON_ONLY)
-    leaf: Any = attrs.field(default=None, metadata=checks.PYTHON_ONLY)
+    constraint: Any = checks.converted(own_copy, None, metadata=checks.PYTHON_ONLY)
+    leaf: Any = checks.converted(own_copy, None, metadata=checks.PYTHON_ONLY)
     view: View | None = checks.converted(View.of, None)
     planner: "_Planner" = prepared()
     _ready: Any = attrs.field(
@@ -125,10 +127,11 @@ class MCTS(Agent):
 
         What is prepared for a world is kept for the next search of it with the same settings.
         """
-        key = [world, *(getattr(self, f.name) for f in attrs.fields(type(self)) if f.init)]
-        if self._ready is None or any(
-            a is not b for a, b in zip(key, self._ready.key, strict=True)
-        ):
+        given = [getattr(self, f.name) for f in attrs.fields(type(self)) if f.init]
+        code = [jit.fingerprint(part) for part in given if inspect.isfunction(part)]
+        # What is prepared holds all these objects, so their ids cannot pass to others.
+        key = [*map(id, [world, *given, *(self.options or [])]), *code]
+        if self._ready is None or key != self._ready.key:
             self._ready = _Standalone(self, world, key)
         return self._ready.search(state, checks.whole("seed", seed, 0))
 
@@ -163,15 +166,17 @@ class _Standalone:
 
     def __init__(self, settings: MCTS, world: Any, key: list[Any]) -> None:
         self.key, self.task, agent = key, Task.of(world, settings.options), attrs.evolve(settings)
+        self.held = [getattr(settings, f.name) for f in attrs.fields(type(settings)) if f.init]
         agent.prepare(self.task)
         self.planner, self.words = agent.planner, seed_words(0, 1)
         self.advance = jit.Compiled(_advance, self.planner, self.words)
-        self.advance.compile()
 
     def search(self, state: Any, seed: int) -> SearchResult:
         world, search = self.task.world, self.planner.search
         search.root, search.steps = search_parts.root(self.task, state), -1
         self.words[:] = seed_words(seed, 1)
+        if self.advance.has_user_code:  # Which may have been edited since.
+            self.advance = jit.Compiled(_advance, self.planner, self.words)
         while (choice := self.advance()) < 0:
             pass
         labels = world.labels if isinstance(world, MDP) else None

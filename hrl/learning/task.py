@@ -74,7 +74,7 @@ class Task:
         With `columns`, it has that many in place of the options, all allowed everywhere.
         """
         indexer, width = self.indexer(view and View.of(view)), columns or self.n_options
-        _check_initial(initial, (indexer.size, width), np.isfinite(initial))
+        _check_initial(initial, (indexer.size, width), np.less(initial, np.inf))
         options = (
             self.options if columns is None else Always(jit.constant(np.arange(columns), np.int32))
         )
@@ -142,9 +142,15 @@ class ListedTask(Task):
             self.usual_metric = "steps"
 
     def table(self, initial: Any = 0.0, view: Any = None, *, columns: int | None = None) -> Table:
-        if view is not None or columns is not None:
-            return super().table(initial, view, columns=columns)
         pairs = self.options.starts
+        if view is not None or columns is not None:
+            table: Any = super().table(initial, view, columns=columns)
+            if columns is None:
+                rows = table.indexer.function.__self__.values[pairs.rows()]
+                starts_somewhere = np.zeros(len(table.values), bool)
+                starts_somewhere[rows * pairs.n_columns + pairs.column] = True
+                table.values[~starts_somewhere] = -np.inf
+            return table
         _check_initial(initial, shape := (pairs.n_rows, pairs.n_columns), True)
         initial = np.asarray(initial)[pairs.rows(), pairs.column] if np.ndim(initial) else initial
         _check_initial(0, shape, np.isfinite(initial))

@@ -7,6 +7,7 @@ import numpy as np
 from hrl import jit
 from hrl.analysis.results import Results
 from hrl.core import checks
+from hrl.core.mdp import MDP
 from hrl.core.random import seed_words
 from hrl.learning.agent import Agent
 from hrl.learning.greedy import Greedy, has_greedy_policy
@@ -15,7 +16,10 @@ from hrl.learning.task import Task
 
 
 class Episode(NamedTuple):
-    """Step t goes from `states[t]` to `states[t + 1]`, under the option named `options[t]`."""
+    """Step t goes from `states[t]` to `states[t + 1]`, under the option named `options[t]`.
+
+    In an MDP the states are labels.
+    """
 
     states: list[Any]
     options: list[str]
@@ -29,7 +33,8 @@ def play(
 ) -> Episode:
     """A greedy episode of at most `steps` steps, without learning.
 
-    The agent's tables are those of the first seed of `results`, which must hold just its job.
+    The agent's tables are those of the first seed of `results`, which must hold just its job. An
+    agent with no greedy policy, such as `MCTS` or `OptionCritic`, acts and learns as in a run.
     """
     task, agent = Task.of(world, agent.options), jit.clone(agent)
     task.check(must_end=False)
@@ -57,4 +62,5 @@ def play(
         episode.options.append(task.option_names[run.option])
         episode.actions.append(run.action)
         episode.rewards.append(outcome[1])
-    return episode._replace(terminated=not log.numbers[4])
+    states = [world.labels[s] for s in episode.states] if isinstance(world, MDP) else episode.states
+    return episode._replace(states=states, terminated=not log.numbers[4])

@@ -62,10 +62,13 @@ def run(
     setups = {
         name: Setup(Task.of(world, agent.options), agent, budget) for name, agent in agents.items()
     }
-    shared = {"env": provenance.describe(world), **attrs.asdict(budget)}
     jobs: list[Job] = []
     for name, setup in setups.items():
-        config = {**shared, "name": name, "agent": provenance.describe(agents[name])}
+        env = {"world": provenance.describe(world), "digest": setup.world_digest}
+        settings = provenance.describe(agents[name]) | {
+            "digest": provenance.world_digest(setup.task.options)
+        }
+        config = {"env": env, **attrs.asdict(budget), "name": name, "agent": settings}
         jobs += setup.batches(name, config, seeds, workers, progress)
     return Results.of(jobs)
 

@@ -27,6 +27,7 @@ class Setup:
 
     def __init__(self, task: Task, agent: Agent, budget: Budget) -> None:
         self.task, self.budget = task, budget
+        self.world_digest = provenance.world_digest(task.dynamics)
         limit = budget.max_episode_steps or task.world.max_episode_steps
         must_end = limit is None and budget.steps is None
         task.check(must_end)
@@ -78,7 +79,7 @@ class Setup:
         }
         unfinished, world = (
             [log.unfinished for log in logs],
-            {"world": provenance.world_digest(self.task.dynamics)},
+            {"world": self.world_digest},
         )
         batch = MemoryBatch(seeds, unfinished, made, world)
         return Job(name, config, self._facts(made), seeds, [batch])

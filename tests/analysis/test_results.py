@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from worlds import corridor
@@ -120,3 +122,22 @@ def test_pictures_show_what_they_are_given(rooms, both, tmp_path):
     assert "100" in {
         t.get_text() for t in hrl.draw.graph(hrl.envs.building(), path=path).axes[0].texts
     }
+
+
+def test_saving_adds_seeds_and_tells_worlds_apart(tmp_path, interpreted):
+    for rewards, seeds in [([1], [0, 1]), ([1], [1, 2]), ([2], [0])]:
+        hrl.run(corridor(rewards), hrl.QLearning(), episodes=1, seeds=seeds).save(tmp_path)
+    assert [job.seeds for job in hrl.load_results(tmp_path).jobs] == [[0, 1, 2], [0]]
+
+
+def test_an_endless_checkpoint_scores_worst(interpreted):
+    world = hrl.MDP.from_reward_matrix([[-0.1, -1], [None, None]], goal=1, gamma=1)
+    results = hrl.run(
+        world, {"a": hrl.QLearning(alpha=1, epsilon=0.5)}, steps=100, evaluate_every=1
+    )
+    assert [results.scores("a", "learning_gap", m)[0] for m in ("auc", "final")] == [np.inf, 0]
+
+
+def test_results_can_be_pickled(interpreted):
+    results = hrl.run(corridor([1]), hrl.QLearning(), episodes=2)
+    assert pickle.loads(pickle.dumps(results)).curves.equals(results.curves)

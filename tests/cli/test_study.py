@@ -137,3 +137,15 @@ def test_launchers_give_the_same_tables_and_report_failures(command, launcher):
     )
     assert done.returncode == 1 and "alpha must lie in" in done.stderr, done.stderr
     assert same("study", "whole") and sorted(p.name for p in Path().iterdir()) == ["study", "whole"]
+
+
+def test_extra_seeds_join_their_job_whatever_was_run_beside_it(command, interpreted):
+    world = "import hrl\ndef make(pay):\n    return hrl.envs.building(gamma=pay[10])\n"
+    Path("env").mkdir()
+    Path("data.txt").write_text("read on import")
+    for name, first_line in [("a", "with open('data.txt'): pass\n"), ("b", "")]:
+        Path(f"my_{name}.py").write_text(first_line + world)
+        Path(f"env/{name}.yaml").write_text(f"_target_: my_{name}.make\npay: {{2: 0.1, 10: 0.5}}")
+    command(f"-cd . -m env=a,b seeds=2 {JOB}")
+    command(f"-cd . env=b seeds=4 {JOB}")
+    assert [len(job.seeds) for job in hrl.load_results("study").jobs] == [2, 4]

@@ -74,3 +74,11 @@ def test_a_subgoal_option_is_optimal(rooms):
     assert model.F.sum(axis=1) / 0.9 == pytest.approx(hrl.solve(there, tol=1e-12).V, abs=1e-11)
     with pytest.raises(ValueError, match="cannot reach"):
         hrl.subgoal_option(plain, (9, 9), region={(1, 1)})
+
+
+def test_options_join_with_plus_but_only_their_own_worlds_primitives(rooms):
+    stay = Option(None, "up", {(1, 1): 0.5})
+    assert len(stay + hrl.primitives(rooms) + stay) == 6
+    assert hrl.option_model(rooms, stay).F.indices.tolist() == [0] * 103
+    with pytest.raises(ValueError, match="another world"):
+        hrl.solve(rooms, hrl.primitives(corridor([1])))

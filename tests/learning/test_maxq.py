@@ -92,3 +92,9 @@ def test_the_limit_is_recursively_optimal_and_pseudo_rewards_steer_it(
 def test_bad_graphs_are_named(root, message):
     with pytest.raises(ValueError, match=message):
         hrl.run(corridor([0, 0, 1]), MAXQ(hierarchy=root), episodes=1)
+
+
+def test_checkpoints_share_ties_as_a_flat_learner_does(interpreted, rooms):
+    agents = {"flat": hrl.QLearning(), "maxq": MAXQ(hierarchy=Subtask("root", rooms.actions))}
+    flat, maxq = hrl.run(rooms, agents, steps=1, evaluate_every=1).evaluations.value
+    assert maxq == flat > 0

@@ -142,3 +142,9 @@ def test_an_option_through_a_view(rooms):
 def test_bad_modules_are_named(world, module, error, message):
     with pytest.raises(error, match=message):
         hrl.run(world, ModularAgent(modules=[module]), steps=10)
+
+
+def test_through_a_view_q_is_minus_infinity_where_nothing_can_start(interpreted):
+    agents = {"plain": hrl.QLearning(), "viewed": hrl.QLearning(view=lambda s: s)}
+    results = hrl.run(hrl.envs.building(), agents, steps=200)
+    assert np.array_equal(results.q["plain"], results.q["viewed"])

@@ -85,6 +85,8 @@ def paragraph(jobs: list[Job], metric: str) -> str:
 
 def _is_idle(key: str, job: Job) -> bool:
     """Whether a setting had no bearing on this job."""
+    if key.endswith(".digest"):
+        return True
     if key == "window":
         return job.facts["metric"] != "reward_per_step"
     return key == "evaluation_episodes" and "greedy.steps" not in job.facts["evaluations"]
