@@ -133,7 +133,7 @@ def scaling(out: Path) -> list[Claim]:
             largest < 1.5 * smallest,
         ),
         Claim(
-            "Median simulator steps to find a goal, by its distance",
+            "Median simulator steps, up to 2²⁰, to find a goal, by its distance",
             "",
             "; ".join(map(" ".join, spans.items())),
         ),
