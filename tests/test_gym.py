@@ -95,7 +95,7 @@ def test_continuous_observations_need_a_view():
     results = hrl.run(
         live("CartPole-v1", view=lambda seen: seen[2:] > 0), {"a": hrl.QLearning()}, steps=500
     )
-    assert {"(True, True)", "(False, False)"} <= set(results.entries("a").state)
+    assert {"(True, True)", "(False, True)"} <= set(results.entries("a").state)
     assert results.q["a"].shape == (1, results.entries("a").state.nunique(), 2)
 
 

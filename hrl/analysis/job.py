@@ -1,7 +1,7 @@
 """`Job`: what one agent did in one world, over its seeds."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import attrs
 import numpy as np
@@ -12,25 +12,15 @@ from hrl.core.ragged import MAX_ENTRIES
 Columns = dict[str, np.ndarray]
 
 
-class Batch(Protocol):
-    """The logs of some seeds, in memory or on disk. Rows come seed by seed, in this order."""
-
-    @property
-    def seeds(self) -> list[int]: ...
-
-    @property
-    def unfinished(self) -> list[bool]:
-        """Whether the budget ran out in the middle of each seed's last row."""
-
-    @property
-    def provenance(self) -> dict[str, Any]: ...
-
-    def read(self, log: str, columns: Sequence[str] | None = None) -> Columns:
-        """Some columns of one of a job's `logs`."""
-
-
 @attrs.frozen(eq=False)
 class MemoryBatch:
+    """The logs of some seeds, one seed's rows after another's. `StoredBatch` is the same on disk.
+
+    Attributes:
+        unfinished: whether the budget ran out in the middle of each seed's last row.
+        logs: for each log, a function that gives each column.
+    """
+
     seeds: list[int]
     unfinished: list[bool]
     logs: Mapping[str, Mapping[str, Callable[[], np.ndarray]]]

@@ -155,3 +155,9 @@ def _select(typing_context: Any, condition: Any, yes: Any, no: Any) -> Any:
 def select(condition: bool, yes: int, no: int) -> int:
     """`yes if condition else no`, for a condition so random that a branch would cost dearly."""
     return yes if condition else no
+
+
+@overload(abs, strict=False)
+def _abs_of_array(array: Any) -> Any:
+    """numba lacks this too."""
+    return (lambda array: np.abs(array)) if isinstance(array, types.Array) else None
