@@ -44,10 +44,7 @@ def features() -> list[dict[str, str]]:
                 process("-m", "experiments.benchmarks.features", name, NUMBA_CACHE_DIR=cache)
                 for _ in range(2)
             )
-        times = [cold.output.split()[0], *warm.output.split()]
-        shown = dict(
-            zip(("Cold, s", "Warm, s", "Again, s"), (f"{float(t):.2g}" for t in times), strict=True)
-        )
+        shown = {"Cold, s": f"{float(cold.output):.2g}", "Warm, s": f"{float(warm.output):.2g}"}
         rows.append({"Through Python": name, **shown, "Peak, MB": f"{warm.megabytes:.0f}"})
     return rows
 

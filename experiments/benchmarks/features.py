@@ -1,6 +1,6 @@
 """Every feature through Python. Each entry prepares its input, and gives the call to time.
 
-`python -m experiments.benchmarks.features NAME` prints the seconds that two calls take.
+`python -m experiments.benchmarks.features NAME` prints the seconds that the call takes.
 """
 
 import sys
@@ -102,4 +102,4 @@ FEATURES: dict[str, Callable[[Path], Any]] = {
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         work = FEATURES[sys.argv[1]](Path(scratch))
-        print(seconds(work), seconds(work))
+        print(seconds(work))

@@ -8,7 +8,7 @@ import numpy as np
 from hrl import jit
 from hrl.core.checks import SUM_TOLERANCE, first_true, floats
 from hrl.core.labels import Labels
-from hrl.core.ragged import Pairs, entries_of, row_of_entries, row_starts, row_sums
+from hrl.core.ragged import Pairs, entries_of, row_means, row_of_entries, row_starts, row_sums
 
 GOES_ON, TERMINATED, CUT = 0, 1, 2
 
@@ -90,8 +90,8 @@ class Listing:
             jit.constant(self.ending, np.int8),
             jit.constant(self.reward if self.parts is None else self.parts.ravel(), np.float64),
             jit.constant(np.where(ends, len(self.labels), after)) if ends.any() else after,
-            jit.constant(row_sums(first, p * self.reward)),
-            jit.constant(row_sums(first, p * ends)),
+            jit.constant(row_means(first, p, self.reward)),
+            jit.constant(row_means(first, p, ends)),
         )
 
     def _name(self, row: int) -> str:

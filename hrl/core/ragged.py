@@ -29,6 +29,21 @@ def row_sums(first: np.ndarray, values: np.ndarray) -> np.ndarray:
     return sums
 
 
+def row_means(first: np.ndarray, probability: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each row's Σ probability × value, without an array of the products."""
+    means = np.zeros(len(first) - 1)
+    jit.call(_add_products, *map(jit.constant, (first, probability, values)), means)
+    return means
+
+
+def _add_products(first: np.ndarray, a: np.ndarray, b: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(sums)):
+        total = 0.0
+        for i in range(first[row], first[row + 1]):
+            total += a[i] * b[i]
+        sums[row] = total
+
+
 def entries_of(first: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The entries of some rows, one row after another, and each row's length."""
     begin = first[rows]

@@ -9,7 +9,7 @@ from scipy.sparse import csgraph, linalg
 from hrl.core import checks
 from hrl.core.mdp import MDP
 from hrl.core.option import Option
-from hrl.core.ragged import row_sums
+from hrl.core.ragged import row_means
 from hrl.core.subgoals import heading_for
 from hrl.discovery.graph import adjacency, plain, stopping_option
 
@@ -38,7 +38,7 @@ def eigenoptions(mdp: MDP, count: int = 8, *, gamma: float = 0.9, seed: int = 0)
     o, nothing = mdp.outcomes, np.zeros(mdp.n_states)
     _, vectors = _lowest(adjacency(mdp), (count + 1) // 2 + 1, seed, normed=True)
     for i, e in enumerate(vectors):
-        rise = row_sums(o.first, o.probability * e[o.next_state]) - e[mdp.choices.rows()]
+        rise = row_means(o.first, o.probability, e[o.next_state]) - e[mdp.choices.rows()]
         for sign in (1, -1) if np.ptp(e) > 1e-9 else ():
             if len(options) < count:
                 name = f"eigenvector {i}{'+' if sign > 0 else '-'}"

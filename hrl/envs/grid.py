@@ -48,6 +48,9 @@ def grid_mdp(
     chance = np.where(np.eye(4, dtype=bool), 1 - slip, slip / 3)
     action, move = np.nonzero(chance)
     next_state = np.take(neighbours(cells), move, axis=1).ravel()
+    # Most of this stays 0, and pages that are never written cost nothing.
+    paid, pays = np.zeros(len(next_state)), (reward != 0)[next_state]
+    paid[pays] = reward[next_state[pays]]
     listing = Listing(
         labels=cells,
         actions=Labels(MOVES),
@@ -56,7 +59,7 @@ def grid_mdp(
         count=np.full(4 * n, len(move) // 4, np.int32),
         probability=np.tile(chance[action, move], n),
         next_state=next_state,
-        reward=np.asarray(reward, np.float64)[next_state],
+        reward=paid,
         terminal=ends,
         start=start / max(start.sum(), 1) if start.any() else None,
     )

@@ -100,13 +100,13 @@ class _Iteration:
         order = np.append(order, np.flatnonzero(rest)).astype(np.int32)
         layers = row_starts(np.append(np.bincount(distance), n - len(distance)))
         patience = 4 + 2 * min(len(layers), _WINDOW_LAYERS)
-        # Where value also flows inward, only a window over everything can settle.
-        for window in (_WINDOW_LAYERS, len(layers), len(layers)):
+        # Where value also flows inward it takes one layer of everything, which is best swept in
+        # the order of memory.
+        whole = np.arange(n, dtype=np.int32), row_starts(np.array([n]))
+        for route in ((order, layers), whole):
             scale = max(abs(self.values).max(), abs(best))
             enough = max(self.tol * (1 - problem.gamma) / 2, 2.0**-50 * scale)
-            settled = jit.call(
-                _slide, problem, self.values, self.chosen, order, layers, window, enough, patience
-            )
+            settled = jit.call(_slide, problem, self.values, self.chosen, *route, enough, patience)
             yield
             if not settled:
                 return
@@ -146,14 +146,13 @@ def _slide(
     chosen: np.ndarray,
     order: np.ndarray,
     layers: np.ndarray,
-    window: int,
     enough: float,
     patience: int,
 ) -> bool:
     """Sweep the layers from the first that still changes. False if that takes too many sweeps."""
     layer, work = 0, 0
     while layer < len(layers) - 1:
-        begin, end = layers[layer], layers[min(layer + window, len(layers) - 1)]
+        begin, end = layers[layer], layers[min(layer + _WINDOW_LAYERS, len(layers) - 1)]
         changing = end
         for i in range(begin, end):
             node = order[i]

@@ -68,7 +68,8 @@ def sense(
         if has_dot(dots, int(maze.nearest[cell, i])):
             dot = int(maze.nearest[cell, i])
             break
-    for place in maze.big_dots:
+    for i in range(len(maze.big_dots)):
+        place = maze.big_dots[i]
         if has_dot(dots, int(place)) and maze.distance[cell, place] < big_distance:
             big, big_distance = int(place), int(maze.distance[cell, place])
     for g in range(len(ghosts)):
