@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 
 import attrs
 import numpy as np
@@ -115,19 +116,16 @@ def test_memory_follows_the_edges_that_exist():
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_ctrl_c_stops_every_thread(rooms, workers):
-    hrl.run(rooms, hrl.QLearning(), steps=1)
+def test_ctrl_c_stops_every_thread(workers):
+    world, settings = corridor([0], ends=False), {"window": 10**9, "seeds": 2, "workers": workers}
+    # Compiled first, since LLVM's callbacks can swallow an interrupt.
+    hrl.run(world, hrl.QLearning(), steps=10**7, **settings)
     before, timer = threading.active_count(), threading.Timer(0.3, _thread.interrupt_main)
+    began = time.monotonic()
     timer.start()
     with pytest.raises(KeyboardInterrupt):
-        hrl.run(
-            corridor([0], ends=False),
-            hrl.QLearning(),
-            steps=10**15,
-            window=10**9,
-            seeds=2,
-            workers=workers,
-        )
+        hrl.run(world, hrl.QLearning(), steps=10**10, **settings)
+    assert time.monotonic() - began < 20, "It heard only once the run was over"
     timer.join()
     assert threading.active_count() == before
 
