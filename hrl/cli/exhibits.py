@@ -10,8 +10,8 @@ import pandas as pd
 import hrl
 from hrl.analysis import naming, tables
 from hrl.analysis.job import Job
+from hrl.analysis.outputs import outputs
 from hrl.analysis.results import Results
-from hrl.analysis.storage import write_atomically
 from hrl.cli.jobs import build_agent, scene
 from hrl.cli.schema import Config, ConfigError
 from hrl.core import checks
@@ -24,13 +24,13 @@ def overview(results: Results, config: Config) -> None:
 
     out, summary = Path(config.out), results.summary(config.metric)
     print(tables.as_text(summary), end="\n\n")
-    write_atomically(out / "summary.csv", tables.as_csv(summary).encode())
-    if plots.fits(results.jobs):
-        results.plot(config.metric, x=config.x, path=out / "curves.png")
-        print(f"Wrote {out / 'summary.csv'} and {out / 'curves.png'}")
-    else:
-        (out / "curves.png").unlink(missing_ok=True)
-        print(f"Wrote {out / 'summary.csv'}. For figures of so many jobs: hrl-report {out}")
+    fits = plots.fits(results.jobs)
+    with outputs(out, outdated="curves.*png") as made:
+        (made.drafts / "summary.csv").write_bytes(tables.as_csv(summary).encode())
+        if fits:
+            results.plot(config.metric, x=config.x, path=made.drafts / "curves.png")
+    advice = "" if fits else f". For figures of so many jobs: hrl-report {out}"
+    print(f"Wrote {' and '.join(map(str, made.published.values()))}{advice}")
 
 
 class Subject(NamedTuple):
@@ -49,10 +49,10 @@ class Subject(NamedTuple):
         return self.job.first_seed().dense("q")[0]
 
     def figure(self, kind: str, draw: Callable[..., Any], *arguments: Any, **keywords: Any) -> None:
-        stem = f"{kind}-{naming.file_name(self.name)}"
-        path = Path(self.config.out, "figures", stem + (".gif" if kind == "episode" else ".png"))
-        draw(self.world, *arguments, **keywords, path=path)
-        print(f"Wrote {path}")
+        name = f"{kind}-{naming.file_name(self.name)}.{'gif' if kind == 'episode' else 'png'}"
+        with outputs(Path(self.config.out, "figures")) as made:
+            draw(self.world, *arguments, **keywords, path=made.drafts / name)
+        print(f"Wrote {made.published[name]}")
 
 
 def _q(subject: Subject) -> None:

@@ -9,13 +9,12 @@ import pandas as pd
 
 from hrl.analysis import naming, plots, selection, tables
 from hrl.analysis.job import Job
+from hrl.analysis.outputs import outputs
 from hrl.analysis.report import methods, sensitivity
 from hrl.analysis.results import Results
-from hrl.analysis.storage import write_atomically
 
 _MOST_CURVES = 8
 _MOST_FIGURES = 24
-_MADE = ("curves*.p??", "sensitivity-*.p??", "summary.*", "best.*", "comparisons.*")
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap }
@@ -38,36 +37,35 @@ def write_report(
     warnings: list[str],
 ) -> Path:
     """Write everything into `folder`, and return the path of the page."""
-    report = _Report(results, folder, metric or results.usual_metric(), measure)
-    report.page += [f'<p class="warning">{html.escape(warning)}</p>' for warning in warnings]
-    summary = results.summary(report.metric)
-    winners = report.winners()
-    report.curves(winners, x, band)
-    report.sensitivities(winners)
-    report.table("summary", summary, tables.readable(summary), tables.caption(summary))
-    if len(winners) < len(results.jobs):
-        report.best()
-    report.comparisons(winners, baseline)
-    report.methods()
-    head = '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>hrl report</title>'
-    head += f"<style>{_STYLE}</style>"
-    report.write("index.html", "\n".join([head, "<h1>hrl report</h1>", *report.page, "</html>\n"]))
-    for pattern in _MADE:
-        for outdated in set(folder.glob(pattern)) - report.written:
-            outdated.unlink()
-    return folder / "index.html"
+    with outputs(folder, outdated="*") as made:
+        report = _Report(results, made.drafts, metric or results.usual_metric(), measure)
+        report.page += [f'<p class="warning">{html.escape(warning)}</p>' for warning in warnings]
+        summary = results.summary(report.metric)
+        winners = report.winners()
+        report.curves(winners, x, band)
+        report.sensitivities(winners)
+        report.table("summary", summary, tables.readable(summary), tables.caption(summary))
+        if report.fresh and len(selection.families(results.jobs)) < len(results.jobs):
+            report.best()
+        report.comparisons(winners, baseline)
+        report.methods()
+        report.index()
+    return made.published["index.html"]
 
 
 class _Report:
     def __init__(self, results: Results, folder: Path, metric: str, measure: str) -> None:
         self.results, self.folder, self.metric, self.measure = results, folder, metric, measure
         self.page: list[str] = []
-        self.written: set[Path] = set()
         self.fresh: dict[str, list[int]] = {}
 
     def write(self, name: str, text: str) -> None:
-        self.written.add(self.folder / name)
-        write_atomically(self.folder / name, text.encode())
+        (self.folder / name).write_bytes(text.encode())
+
+    def index(self) -> None:
+        head = '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>hrl report</title>'
+        head += f"<style>{_STYLE}</style>"
+        self.write("index.html", "\n".join([head, "<h1>hrl report</h1>", *self.page, "</html>\n"]))
 
     def section(self, title: str, text: str = "") -> None:
         self.page.append(f"<h2>{html.escape(title)}</h2><p>{html.escape(text)}</p>")
@@ -75,7 +73,6 @@ class _Report:
     def figure(self, stem: str, draw: Any) -> None:
         paths = [self.folder / f"{stem}.{suffix}" for suffix in ("pdf", "png")]
         draw(paths)
-        self.written.update(paths)
         image = base64.b64encode(paths[1].read_bytes()).decode()
         self.page.append(f'<img alt="{html.escape(stem)}" src="data:image/png;base64,{image}">')
 
