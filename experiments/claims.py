@@ -36,7 +36,7 @@ def script(reproduce: Callable[[Path], list[Claim]]) -> None:
 
 
 def interval(runs: Any) -> tuple[float, float, float]:
-    mean, low, high = map(float, statistics.bootstrap_interval(np.asarray(runs)))
+    mean, low, high = map(float, statistics.mean_interval(np.asarray(runs)))
     return mean, low, high
 
 
@@ -75,5 +75,5 @@ def lines(
             axes.fill_between(list(line), low, high, color=style["color"], alpha=0.25, lw=0)
             handles += axes.plot(list(line), mean, marker="o", markersize=2.5, **style)
         axes.set(**{"xlabel": xlabel, "ylabel": ylabel, "xscale": "log", **scales})
-        plots.add_legend(axes, handles, list(panel), "Means, with 95% bootstrap intervals")
+        plots.add_legend(axes, handles, list(panel), "Means, with 95% intervals")
     canvas.finish(figure, path)

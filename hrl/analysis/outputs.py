@@ -33,8 +33,8 @@ class Outputs:
         ledger = self.folder / LEDGER
         self.folder.mkdir(parents=True, exist_ok=True)
         known = set(ledger.read_bytes().splitlines()) if ledger.exists() else set()
-        for draft in sorted(self.drafts.iterdir()):
-            path = self._place_for(draft, known)
+        for draft in sorted(filter(Path.is_file, self.drafts.rglob("*"))):
+            path = self._place_for(self.folder / draft.relative_to(self.drafts), known)
             # The entry comes first, so that a killed process leaves nothing unaccounted for.
             if (entry := _entry(path.name, draft)) not in known:
                 with ledger.open("ab") as stream:
@@ -45,15 +45,14 @@ class Outputs:
             if path not in self.published.values() and _is_listed(path, known):
                 path.unlink(missing_ok=True)
 
-    def _place_for(self, draft: Path, known: set[bytes]) -> Path:
-        """The draft's own name or, if the user's file has that, one beside it."""
+    def _place_for(self, wanted: Path, known: set[bytes]) -> Path:
+        """The path that is wanted or, if the user's file is there, one beside it."""
         marks = itertools.chain(["", ".hrl"], (f".hrl{n}" for n in itertools.count(2)))
-        paths = (self.folder / f"{draft.stem}{mark}{draft.suffix}" for mark in marks)
+        paths = (wanted.with_stem(wanted.stem + mark) for mark in marks)
         path = next(p for p in paths if not _is_taken(p) or _is_listed(p, known))
-        if path.name != draft.name:
+        if path != wanted:
             print(
-                f"Kept {self.folder / draft.name}, which is not as hrl wrote it. The new one is"
-                f" {path.name}",
+                f"Kept {wanted}, which is not as hrl wrote it. The new one is {path.name}",
                 file=sys.stderr,
             )
         return path

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from hrl.analysis.results import Results
 
 BANDS: dict[str, Any] = {
-    "bootstrap": (statistics.bootstrap_interval, "Mean of {} seeds, with 95% bootstrap interval"),
+    "bootstrap": (statistics.mean_interval, "Mean of {} seeds, with its 95% interval"),
     "tolerance": (statistics.tolerance_interval, "Median of {} seeds; 90% of runs, 95% confidence"),
 }
 MOST_LINES = len(canvas.COLOURS) * len(canvas.DASHES)

@@ -151,15 +151,15 @@ class Results:
         return pd.Series(values, pd.Index(job.seeds, name="seed"), name=f"{measure} {metric}")
 
     def summary(self, metric: str | None = None, confidence: float = 0.95) -> pd.DataFrame:
-        """A row per job: means over seeds, with bootstrap intervals, of three scores of a run.
+        """A row per job: means over seeds, with intervals, of three scores of a run.
 
-        `first` is its first point, `auc` the area under its curve over the curve's length, and
-        `final` the mean of its last tenth.
+        `first` is its first episode or checkpoint, `auc` the mean of all, and `final` the mean of
+        those in the last tenth of its budget.
         """
         metric, parts = metric or self.usual_metric(), []
         for job in self.jobs:
             runs = scores.of_job(job, metric)
-            bounds = np.transpose(statistics.bootstrap_interval(runs, confidence))
+            bounds = np.transpose(statistics.mean_interval(runs, confidence))
             part = {"metric": [metric], "seeds": [len(runs)]}
             for measure, (mean, low, high) in zip(scores.MEASURES, bounds, strict=True):
                 part |= {measure: [mean], f"{measure}_low": [low], f"{measure}_high": [high]}
@@ -216,8 +216,7 @@ class Results:
         """
         metric, parts = metric or self.usual_metric(), []
         for job in self.jobs:
-            curve = curves.curve(job, metric, "steps", points)
-            times = scores.steps_to(curve, threshold, scores.higher_is_better(metric))
+            times = scores.steps_to(job, metric, threshold, points)
             reached = int(np.isfinite(times).sum())
             counts = {"seeds": [len(times)], "reached": [reached], "never": [len(times) - reached]}
             parts.append({**counts, "median_steps": [np.median(times)]})
@@ -227,7 +226,8 @@ class Results:
         """The best numeric settings of each agent in each world, with an unbiased score.
 
         Half of the seeds pick the setting, and only the other, fresh half scores it. `at_edge`
-        names the settings whose best value is the lowest or the highest tried.
+        names the settings whose best value is the lowest or the highest tried. A setting that is a
+        seed is never picked: the score is the mean over its `draws`.
         """
         return _Unabridged(selection.best(self, metric or self.usual_metric(), measure))
 

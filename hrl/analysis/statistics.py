@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,42 +23,64 @@ def _confidence(value: float) -> float:
     return value
 
 
-def bootstrap_interval(runs: np.ndarray, confidence: float = 0.95) -> Interval:
-    """The mean of `runs` (n, ...), and its bootstrap interval. With one run the bounds are NaN.
+def mean_interval(runs: np.ndarray, confidence: float = 0.95) -> Interval:
+    """The mean of `runs` (n, ...), and its interval. With one run the bounds are NaN.
 
-    The percentiles are widened by Student's t, as plain ones cover too little with few runs.
+    It is the union of Student's t interval, which is exact for normal runs however few, and a
+    bootstrap interval, which follows the skew of others.
     """
     from scipy import stats
 
     runs = np.asarray(runs, np.float64)
     n, tail = len(runs), (1 - _confidence(confidence)) / 2
     flat = runs.reshape(n, -1)
+    with np.errstate(invalid="ignore"):
+        centre = flat.mean(axis=0)
     known = np.isfinite(flat).all(axis=0)
     low, high = np.full((2, flat.shape[1]), np.nan)
     if n > 1 and known.any():
-        tail = stats.norm.cdf(math.sqrt(n / (n - 1)) * stats.t.ppf(tail, n - 1))
-        kept = flat[:, known]
-
-        def means(drawn: np.ndarray, axis: int) -> np.ndarray:
-            # Resampling the runs' numbers makes the means of a whole curve one matrix product.
-            places = drawn + n * np.arange(len(drawn))[:, None]
-            counts = np.bincount(places.astype(np.int64).ravel(), minlength=drawn.size)
-            return kept.T @ counts.reshape(-1, n).T / n
-
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", stats.DegenerateDataWarning)
-            low[known], high[known] = stats.bootstrap(
-                (np.arange(n),),
-                means,
-                n_resamples=RESAMPLES,
-                batch=max(1, 2_000_000 // n),
-                confidence_level=1 - 2 * tail,
-                method="percentile",
-                rng=np.random.default_rng(0),
-            ).confidence_interval
-    with np.errstate(invalid="ignore"):
-        centre = flat.mean(axis=0)
+        t = stats.t.ppf(1 - tail, n - 1)
+        margin = t * flat[:, known].std(axis=0, ddof=1) / math.sqrt(n)
+        # Plain percentiles cover too little, so they are widened by Student's t too.
+        percentiles = _bootstrap(flat[:, known], stats.norm.cdf(-math.sqrt(n / (n - 1)) * t))
+        low[known] = np.minimum(centre[known] - margin, percentiles.low)
+        high[known] = np.maximum(centre[known] + margin, percentiles.high)
     return Interval(*(x.reshape(runs.shape[1:]) for x in (centre, low, high)))
+
+
+def _bootstrap(runs: np.ndarray, tail: float) -> Any:
+    from scipy import stats
+
+    n = len(runs)
+
+    def means(drawn: np.ndarray, axis: int) -> np.ndarray:
+        # Resampling the runs' numbers makes the means of a whole curve one matrix product.
+        places = drawn + n * np.arange(len(drawn))[:, None]
+        counts = np.bincount(places.astype(np.int64).ravel(), minlength=drawn.size)
+        return runs.T @ counts.reshape(-1, n).T / n
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", stats.DegenerateDataWarning)
+        return stats.bootstrap(
+            (np.arange(n),),
+            means,
+            n_resamples=RESAMPLES,
+            batch=max(1, 2_000_000 // n),
+            confidence_level=1 - 2 * tail,
+            method="percentile",
+            rng=np.random.default_rng(0),
+        ).confidence_interval
+
+
+def crossed_interval(runs: np.ndarray, confidence: float = 0.95) -> Interval:
+    """The mean of `runs` (draws, seeds), with an interval that covers the chance in both."""
+    by_seed = mean_interval(runs.mean(axis=0), confidence)
+    if len(runs) == 1:
+        return by_seed
+    by_draw, centre = mean_interval(runs.mean(axis=1), confidence), by_seed.centre
+    below = np.hypot(centre - by_seed.low, centre - by_draw.low)
+    above = np.hypot(by_seed.high - centre, by_draw.high - centre)
+    return Interval(centre, centre - below, centre + above)
 
 
 def tolerance_interval(

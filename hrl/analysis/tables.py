@@ -67,8 +67,8 @@ def readable(summary: pd.DataFrame) -> pd.DataFrame:
 
 def caption(summary: pd.DataFrame) -> str:
     return (
-        f"{summary['metric'].iloc[0]}: mean over seeds [95% bootstrap interval] at the first point,"
-        " over the whole run (auc) and over its last tenth (final)"
+        f"{summary['metric'].iloc[0]}: mean over seeds [95% bootstrap interval, no narrower than"
+        " Student's t] at the first point, over the whole run (auc) and over its last tenth (final)"
     )
 
 

@@ -50,8 +50,8 @@ class Subject(NamedTuple):
 
     def figure(self, kind: str, draw: Callable[..., Any], *arguments: Any, **keywords: Any) -> None:
         name = f"{kind}-{naming.file_name(self.name)}.{'gif' if kind == 'episode' else 'png'}"
-        with outputs(Path(self.config.out, "figures")) as made:
-            draw(self.world, *arguments, **keywords, path=made.drafts / name)
+        with outputs(Path(self.config.out)) as made:
+            draw(self.world, *arguments, **keywords, path=made.drafts / "figures" / name)
         print(f"Wrote {made.published[name]}")
 
 

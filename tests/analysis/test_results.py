@@ -34,12 +34,50 @@ def job(runs, unfinished=False, agent="a", **config):
 def test_seeds_whose_episodes_end_at_different_steps_share_one_grid():
     table = hrl.Results.of([job([[1, 1, 6], [3, 1]], episodes=3)]).by_step(points=4)
     assert table.total_steps.tolist() == [2, 4, 6, 8] * 2
-    assert table.reward.tolist() == pytest.approx([1, 6, 6, 6, 3, 2, np.nan, np.nan], nan_ok=True)
+    assert table.reward.tolist() == pytest.approx([1, 1, 1, 6, 3, 1, np.nan, np.nan], nan_ok=True)
 
 
-def test_an_episode_that_the_budget_cut_counts_only_if_it_is_already_long():
-    results = hrl.Results.of([job([[3, 3, 2], [2, 6]], unfinished=True, steps=8)])
-    assert results.by_step(points=4).reward.tolist() == [3, 3, 3, 3, 2, 6, 6, 6]
+def scores(results, metric=None):
+    return [results.scores("a", metric, m).tolist() for m in ("first", "auc", "final")]
+
+
+def test_each_episode_counts_once_and_the_one_that_the_budget_cut_not_at_all():
+    results = hrl.Results.of([job([[70, 18, 4, 2, 4, 2], [100]], unfinished=True, steps=100)])
+    assert scores(results) == [[70, 100], [19.6, 100], [3, 100]]
+    assert results.by_step(points=2).reward.tolist() == [70, 7, 100, 100]
+
+
+def test_an_episode_that_is_stuck_counts():
+    results = hrl.Results.of([job([[1] * 40 + [60]], unfinished=True, steps=100)])
+    assert scores(results) == [[1], [100 / 41], [60]]
+    assert results.by_step(points=5).reward.tolist() == [1, 1, 60, 60, 60]
+
+
+@pytest.mark.parametrize("steps", [10_000, 50_000])
+def test_a_budget_of_steps_does_not_favour_long_episodes(rooms, steps):
+    results = hrl.run(rooms, {"a": hrl.QLearning(epsilon=1)}, steps=steps, seeds=1500)
+    points = results.by_step().pivot_table("steps", "seed", "total_steps").to_numpy().T
+    for runs in map(np.array, [*scores(results), *points[[0, 3, 50, -1]]]):
+        assert abs(runs.mean() - 697.7) < 3.5 * runs.std() / len(runs) ** 0.5
+
+
+@pytest.mark.parametrize("budget", [{"steps": 20_000}, {"episodes": 4000}])
+def test_a_metric_per_step_counts_each_step_once(budget):
+    def outcomes(state, _):
+        if state == 0:
+            yield from [(0.5, -1, 1, True), (0.5, 1, 0, False)]
+        else:
+            yield 1, state + 1, state == 8, state == 8
+
+    one_or_nine = hrl.MDP.from_function(outcomes, start=0, actions=["go"], gamma=1)
+    results = hrl.run(one_or_nine, {"a": hrl.QLearning()}, seeds=20, **budget)
+    assert np.mean(scores(results, "reward_per_step")[1:], axis=1) == pytest.approx(0.2, abs=0.01)
+    assert results.by_step("reward_per_step").reward_per_step.mean() == pytest.approx(0.2, abs=0.01)
+
+
+def test_a_threshold_is_not_reached_before_the_first_episode_ends():
+    results = hrl.Results.of([job([[70, 30]], steps=100)])
+    assert results.steps_to(50).median_steps.tolist() == [70]
 
 
 def test_scores_and_thresholds():
@@ -78,6 +116,20 @@ def test_the_best_setting_is_scored_on_fresh_seeds_and_flagged_at_an_edge():
     row = sweep({0.1: [1, 1, 5, 5], 0.2: [9, 9, 2, 2], 0.4: [1, 1, 7, 7]}).best().iloc[0]
     assert (row["agent.alpha"], row.auc, row.fresh_seeds, row.at_edge) == (0.2, 2, 2, "")
     assert sweep({0.1: [1, 1], 0.2: [2, 2]}).best().at_edge.tolist() == ["agent.alpha"]
+
+
+def test_a_seed_among_the_settings_is_averaged_over_and_never_picked():
+    by_count = {4: [[10] * 4, [12] * 4, [14] * 4], 8: [[1] * 4, [20] * 4, [3] * 4]}
+    jobs = [
+        job(np.reshape(runs, (-1, 1)), options={"random": {"count": count, "seed": seed}})
+        for count, draws in by_count.items()
+        for seed, runs in enumerate(draws)
+    ]
+    ((name, row),) = hrl.Results.of(jobs).best().iterrows()
+    assert (name, row.auc, row.tried, row.draws) == ("options.random.count=4", 12, 2, 3)
+    assert row.high - row.auc == pytest.approx(4.3027 * 2 / 3**0.5, abs=1e-3)
+    alone = hrl.Results.of(jobs[3:]).best().iloc[0]
+    assert (alone.auc, alone.fresh_seeds, alone.at_edge) == (8, 4, "")
 
 
 def test_rliable_gets_runs_by_tasks():

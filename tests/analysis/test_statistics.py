@@ -5,11 +5,24 @@ from scipy import stats
 from hrl.analysis import statistics
 
 
-@pytest.mark.parametrize(("n", "draw"), [(10, "normal"), (30, "normal"), (100, "exponential")])
+@pytest.mark.parametrize(
+    ("n", "draw"), [*((n, "normal") for n in (2, 3, 5, 10, 30)), (100, "exponential")]
+)
 def test_intervals_cover_a_known_mean_95_times_in_100(n, draw):
     runs = getattr(np.random.default_rng(0), draw)(1, size=(n, 3000))
-    _, low, high = statistics.bootstrap_interval(runs)
+    _, low, high = statistics.mean_interval(runs)
     assert np.mean((low <= 1) & (high >= 1)) == pytest.approx(0.95, abs=0.015)
+
+
+@pytest.mark.parametrize("spreads", [(1, 0, 0.1), (0, 1, 0.1), (1, 1, 1)])
+def test_an_interval_over_draws_and_seeds_covers_both(spreads):
+    rng, shapes = np.random.default_rng(0), [(4, 1), (1, 6), (4, 6)]
+    covered = 0
+    for _ in range(200):
+        runs = sum(rng.normal(0, s, shape) for s, shape in zip(spreads, shapes, strict=True))
+        _, low, high = statistics.crossed_interval(runs)
+        covered += low <= 0 <= high
+    assert 0.92 <= covered / 200 < 1
 
 
 def test_a_tolerance_band_holds_its_share_of_runs():

@@ -75,8 +75,8 @@ def paragraph(jobs: list[Job], metric: str) -> str:
         f"Fixed settings: {'; '.join(fixed)}.",
         f"We varied {'; '.join(varied)}." if varied else "",
         f"We report {metric}. Budgets count episodes or primitive steps, never decisions. Intervals"
-        f" are 95% percentile bootstrap intervals over whole runs ({statistics.RESAMPLES:,}"
-        " resamples), widened by Student's t. Comparisons are paired by seed, with Holm's"
+        " are for the mean over whole runs, at 95%: the union of Student's t interval and an expanded"
+        f" percentile bootstrap interval ({statistics.RESAMPLES:,} resamples). Comparisons are paired by seed, with Holm's"
         " correction for p and Bonferroni's for intervals. Where a setting was picked as the best,"
         " half of the seeds picked it and the other half scored it.",
     ]

@@ -36,7 +36,7 @@ def figure(
     handles = []
     for i, jobs in enumerate(lines.values()):
         runs = (results.scores(job, metric, measure).to_numpy() for job in jobs)
-        mean, low, high = np.transpose([statistics.bootstrap_interval(r) for r in runs])
+        mean, low, high = np.transpose([statistics.mean_interval(r) for r in runs])
         x, style = [job.settings[key] for job in jobs], plots.line_style(i)
         axes.fill_between(x, low, high, color=style["color"], alpha=0.25, lw=0)
         handles += axes.plot(x, mean, marker="o", markersize=2.5, **style)

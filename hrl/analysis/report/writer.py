@@ -84,13 +84,13 @@ class _Report:
         self.page.append(f"<div>{tables.as_html(shown)}</div>")
 
     def winners(self) -> list[Job]:
-        """Each family's best job; or every job, if there are no seeds to spare for picking."""
+        """The jobs of each family's best setting; or all, if no seeds can be spared to pick."""
         families = selection.families(self.results.jobs).values()
-        if any(len(set.intersection(*(set(j.seeds) for j in family))) < 2 for family in families):
+        if not all(map(selection.can_pick, families)):
             return self.results.jobs
         picks = [selection.pick(self.results, f, self.metric, self.measure) for f in families]
-        self.fresh = {job.name: seeds for job, seeds in picks}
-        return [job for job, _ in picks]
+        self.fresh = {job.name: pick.fresh for pick in picks for job in pick.draws}
+        return [job for pick in picks for job in pick.draws]
 
     def on_fresh_seeds(self, jobs: list[Job]) -> Results:
         """These jobs on the seeds that all have and that picked none of them."""
@@ -113,7 +113,8 @@ class _Report:
             self.page.append(f"<p>These are the first {_MOST_FIGURES} of {len(worlds)} worlds.</p>")
 
     def sensitivities(self, winners: list[Job]) -> None:
-        found = {k: sensitivity.slices(self.results.jobs, winners, k) for k in self.results.varied}
+        keys = [key for key in self.results.varied if not selection.is_seed(key)]
+        found = {key: sensitivity.slices(self.results.jobs, winners, key) for key in keys}
         if any(found.values()):
             self.section("Sensitivity", "Each line varies one setting, from a family's best job.")
         for key, lines in found.items():
