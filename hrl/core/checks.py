@@ -1,6 +1,7 @@
 """Checks of settings at the border, since compiled code trusts what it is given."""
 
 import difflib
+import itertools
 import math
 import numbers
 from collections.abc import Callable, Iterable
@@ -13,6 +14,8 @@ SUM_TOLERANCE = 1e-6
 """How far probabilities may sum from 1: enough for float32, too little for a typing slip."""
 
 MAX_SEEDS = 10_000_000
+MAX_DEPTH = 100
+"""Of options that call options, and of subtasks."""
 
 PYTHON_ONLY = {"compiles": False}
 """Metadata for an attrs field that compiled code never reads."""
@@ -106,6 +109,9 @@ def seeds(value: Any) -> list[int]:
         if whole("seeds", value) > MAX_SEEDS:
             raise ValueError(f"seeds is {value}, over the limit of {MAX_SEEDS:,}")
         return list(range(int(value)))
+    is_long = isinstance(value, range) and value[MAX_SEEDS:]
+    if is_long or len(value := list(itertools.islice(value, MAX_SEEDS + 1))) > MAX_SEEDS:
+        raise ValueError(f"seeds lists more than the limit of {MAX_SEEDS:,}")
     listed = [whole("A seed", seed, 0) for seed in value]
     if not listed or len(set(listed)) < len(listed):
         raise ValueError(f"seeds must be a count, or a list of distinct seeds, not {listed}")

@@ -69,6 +69,10 @@ class Execution:
         self.origin, self.option, self.running = self.state, option, True
         self.reward, self.discount, self.steps = 0.0, 1.0, 0
 
+    def innermost(self) -> int:
+        """The call that is under way: the option itself, unless it has called another."""
+        return self.option
+
     def step(self) -> Outcome:
         """Act once by π, then test β in the state arrived in."""
         return self.take(self.propose())
@@ -111,6 +115,9 @@ class NestedExecution(Execution):
     def begin(self, option: int) -> None:
         Execution.begin(self, option)
         self.call = option
+
+    def innermost(self) -> int:
+        return self.call
 
     def propose(self) -> int:
         calls = self.options.calls

@@ -1,7 +1,9 @@
 """The names of states and actions, and their numbers."""
 
 import functools
+import hashlib
 import operator
+import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -33,6 +35,22 @@ class Labels(Sequence):
         return repr(self[:8])[:-1] + ", ...]" if len(self) > 8 else repr(list(self))
 
     @functools.cached_property
+    def digest(self) -> str:
+        """The same for equal labels in the same order, in any process."""
+        numbers = self._as_numbers()
+        if numbers.dtype.kind in "biuf":
+            contents = repr(numbers.shape).encode() + numbers.astype(np.float64).tobytes()
+        else:
+            contents = repr(list(map(_spelled, self))).encode()
+        return hashlib.sha256(contents).hexdigest()[:16]
+
+    def _as_numbers(self) -> np.ndarray:
+        try:
+            return np.array(self._names)
+        except ValueError:  # They differ in shape.
+            return np.array(None)
+
+    @functools.cached_property
     def _numbers(self) -> dict[Any, int]:
         return {name: i for i, name in enumerate(self._names)}
 
@@ -48,6 +66,20 @@ def _hashable(label: Any) -> Any:
     if isinstance(label, np.ndarray):
         label = label.tolist()
     return tuple(map(_hashable, label)) if isinstance(label, list) else label
+
+
+def _spelled(label: Any) -> Any:
+    if isinstance(label, tuple):
+        return list(map(_spelled, label))
+    if isinstance(label, frozenset):
+        return sorted(repr(_spelled(item)) for item in label)
+    label = label.item() if isinstance(label, np.generic) else label
+    return re.sub(r" at 0x\w+", "", repr(label))
+
+
+def numbering(labels: Labels, actions: Labels) -> str:
+    """What two worlds must share for an array by state and action to mean the same in both."""
+    return f"{labels.digest}-{actions.digest}"
 
 
 class Cells(Labels):
@@ -67,6 +99,9 @@ class Cells(Labels):
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self[:])
+
+    def _as_numbers(self) -> np.ndarray:
+        return np.stack([self.rows, self.columns], axis=1)
 
     def find(self, label: Any) -> int:
         try:

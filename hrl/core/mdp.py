@@ -9,7 +9,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core import checks, sources
-from hrl.core.labels import Labels
+from hrl.core.labels import Labels, numbering
 from hrl.core.outcomes import CUT, TERMINATED, Listing, Outcomes
 from hrl.core.ragged import Lottery, Pairs
 from hrl.core.random import Random
@@ -146,6 +146,10 @@ class MDP:
     @property
     def n_actions(self) -> int:
         return len(self.actions)
+
+    @property
+    def numbering(self) -> str:
+        return numbering(self.labels, self.actions)
 
     def index(self, label: Any) -> int:
         """The number of the state with this label."""

@@ -37,6 +37,7 @@ class Option:
         over: if given, π picks among these options, by place or by name, and not among actions.
             The one picked runs until it stops, and only then is β tested.
         subgoal: the numbers of the states that it heads for, if it was made for that.
+        numbering: if hrl made its arrays, the digest of the labels and actions that they are for.
 
     In a simulator, functions take the state and give an action's number, and are compiled. A
     policy may take a second argument, `rng`.
@@ -51,11 +52,23 @@ class Option:
         lambda options: tuple(option_list(options)) if options else (), ()
     )
     subgoal: tuple[int, ...] = ()
+    numbering: str | None = attrs.field(default=None, kw_only=True)
+    depth: int = attrs.field(init=False, default=0)
     compiles: ClassVar[bool] = False
 
     def __attrs_post_init__(self) -> None:
+        object.__setattr__(self, "depth", max((1 + o.depth for o in self.over), default=0))
+        if self.depth > checks.MAX_DEPTH:
+            raise ValueError(f"{self!r} nests options over the limit of {checks.MAX_DEPTH} deep")
         if isinstance(self.termination, int | float) and not isinstance(self.termination, bool):
             checks.number(f"The termination of {self!r}", self.termination, 0, 1)
+
+    def check_numbering(self, numbering: str | None) -> None:
+        if self.numbering not in (None, numbering):
+            raise ValueError(
+                f"{self!r} was made for a world with other states or actions, or with the same in"
+                " another order. Make it again for this one"
+            )
 
     def __repr__(self) -> str:
         return f"Option({self.name!r})"

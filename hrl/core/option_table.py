@@ -10,7 +10,7 @@ from hrl.core.calls import Calls
 from hrl.core.mdp import MDP
 from hrl.core.option import Option, Primitive
 from hrl.core.ragged import Lottery, Pairs, entries_of, row_starts
-from hrl.core.random import Random
+from hrl.core.random import Random, own_randomness
 from hrl.core.tabulation import NOTHING, OptionReader, Tabulated
 
 
@@ -40,6 +40,7 @@ class OptionTable:
     probability: np.ndarray
 
     @classmethod
+    @own_randomness()
     def of(cls, mdp: MDP, options: list[Option]) -> "OptionTable":
         calls = Calls.of(options)
         primitive, n = calls.primitive_actions(mdp.actions), len(options)

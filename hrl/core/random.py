@@ -1,11 +1,14 @@
 """Random streams, and the one way to break a tie."""
 
+import contextlib
 import math
+import random
+from collections.abc import Iterator
 
 import attrs
 import numpy as np
 
-from hrl.jit import wrapping_add, wrapping_multiply
+from hrl.jit import USE_RNG, wrapping_add, wrapping_multiply
 
 _LOW_53, _LOW_24 = 2**53 - 1, 2**24 - 1
 
@@ -48,6 +51,8 @@ class Random:
 
     def integers(self, count: int) -> int:
         """Uniform on 0, ..., count − 1."""
+        if count < 1:
+            raise ValueError("integers(n) needs an n of at least 1")
         return int(self.random() * count)
 
     def normal(self) -> float:
@@ -62,6 +67,23 @@ def seed_words(seed: int, streams: int, *branch: int) -> np.ndarray:
     return sequence.generate_state(3 * streams, np.uint64).view(np.int64)
 
 
+@contextlib.contextmanager
+def own_randomness() -> Iterator[None]:
+    """Refuse a user's code that draws meanwhile from a generator that no seed of ours fixes."""
+
+    def states() -> tuple[object, ...]:
+        _, key, *rest = np.random.get_state()  # noqa: NPY002
+        return random.getstate(), np.asarray(key).tobytes(), rest
+
+    before = states()
+    yield
+    if states() != before:
+        raise ValueError(
+            f"A world, an option or an agent drew at random, but {USE_RNG}. An option's policy"
+            " in an MDP gives probabilities instead, and prepare can use np.random.default_rng(0)"
+        )
+
+
 def top_two(values: np.ndarray) -> tuple[float, float]:
     """The largest value and the next, which are equal if there is a tie."""
     best = second = -math.inf
@@ -70,6 +92,14 @@ def top_two(values: np.ndarray) -> tuple[float, float]:
         second = lower if lower > second else second
         best = value if value > best else best
     return best, second
+
+
+def best_score(scores: np.ndarray) -> float:
+    """The largest of some scores that a user's code may have given."""
+    for score in scores:
+        if score != score:
+            raise FloatingPointError("preferences gave a score of NaN")
+    return top_two(scores)[0]
 
 
 def find_best(values: np.ndarray, best: float, second: float) -> int:

@@ -1,21 +1,75 @@
 """Settings that change during a run. Wherever one fits, so does a plain number."""
 
+import copy
+import dis
 import math
+import operator
 from typing import Any
 
 import attrs
 
-from hrl.core import checks
+from hrl import jit
+from hrl.core import checks, hooks
 from hrl.core.world import Clock
+
+_ARITHMETIC = ["add", "sub", "mul", "truediv", "pow"]
+
+
+def _operator(name: str) -> Any:
+    return lambda self, other: getattr(operator, name)(self.now(), other)
+
+
+def _reflected(name: str) -> Any:
+    return lambda self, other: getattr(operator, name)(other, self.now())
 
 
 @attrs.frozen
 class Schedule:
-    """Subclass this, as an attrs class, for a schedule of your own."""
+    """Subclass this, as an attrs class, for a schedule of your own.
+
+    In an agent's methods, a schedule that is one of its fields acts in arithmetic as its value now.
+    """
+
+    _clock: Clock = attrs.field(init=False, factory=Clock, eq=False, repr=False)
+    _has_value: bool = attrs.field(init=False, default=False, eq=False, repr=False)
 
     def at(self, clock: Clock, visits: int) -> float:
         """The value now. `visits` counts the updates of this (state, option), this one included."""
         raise NotImplementedError
+
+    def on(self, clock: Clock) -> "Schedule":
+        """A copy that follows this clock."""
+        hooks.check_spelling(type(self))
+        twin = copy.copy(self)
+        object.__setattr__(twin, "_clock", clock)
+        object.__setattr__(twin, "_has_value", not self.counts_visits())
+        return twin
+
+    def counts_visits(self) -> bool:
+        """Whether `at` reads its last argument."""
+        code = self.at.__code__
+        names = [name for i in dis.get_instructions(code) for name in jit.flattened(i.argval)]
+        return code.co_argcount < 3 or code.co_varnames[2] in names
+
+    def now(self) -> float:
+        if not self._has_value:
+            raise TypeError(
+                "This schedule has no one value now: it counts the visits of each state and option,"
+                " or is not a field of a running agent. Give it to a table's move_towards"
+            )
+        return float(self.at(self._clock, 0))
+
+    __float__ = now
+    __add__, __sub__, __mul__, __truediv__, __pow__ = map(_operator, _ARITHMETIC)
+    __radd__, __rsub__, __rmul__, __rtruediv__, __rpow__ = map(_reflected, _ARITHMETIC)
+    __lt__, __le__, __gt__, __ge__ = map(_operator, ["lt", "le", "gt", "ge"])
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
+        numbers = (x.now() if isinstance(x, Schedule) else x for x in inputs)
+        return getattr(ufunc, method)(*numbers, **keywords)
+
+    def __neg__(self) -> float:
+        return -self.now()
 
     def extremes(self) -> tuple[float, ...]:
         """The values to check against a setting's range."""

@@ -1,5 +1,6 @@
 """`Simulator`: a world too large to list, written as ordinary Python."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -52,6 +53,9 @@ class Simulator:
             total += part
         return total
 
+    def check_state(self, state: State) -> None:
+        """Raise an error if this, which a user has given to search from, is not a state."""
+
     def view(self) -> View | None:
         """The view for learners that are given none."""
         return None
@@ -90,6 +94,14 @@ class NoSuchAction(ValueError):
         return f"An option picked action {self.args[0]}, which the state {self.args[1]} lacks"
 
 
+class BadReward(FloatingPointError):
+    """Raised with a reward, an action and a state."""
+
+    def __str__(self) -> str:
+        reward, action, state = self.args
+        return f"The reward of action {action} in the state {state} is {reward}: infinite or NaN"
+
+
 @attrs.frozen(eq=False)
 class SimulatedDynamics(Dynamics):
     simulator: Simulator
@@ -110,4 +122,33 @@ class SimulatedDynamics(Dynamics):
             raise NoSuchAction(action, state)
         after, reward, terminated = self.simulator.step(state, action, rng)
         parts = jit.floats(reward)
-        return Outcome(after, self.simulator.score(parts), bool(terminated), False, parts)
+        score = self.simulator.score(parts)
+        if not abs(score) < math.inf:
+            raise BadReward(score, action, state)
+        return Outcome(after, score, bool(terminated), False, parts)
+
+
+@attrs.frozen(eq=False)
+class RepeatingDynamics(SimulatedDynamics):
+    """For evaluation, which must not run ahead of training in a world that changes."""
+
+    beginning: "Beginning"
+
+    def repeat(self, last: State, finished: int) -> None:
+        self.beginning.last, self.beginning.finished = last, finished
+
+    def reset(self, rng: Random) -> State:
+        if self.beginning.finished == 0:
+            return self.simulator.reset(rng)
+        return self.simulator.next_episode(self.beginning.last, self.beginning.finished, rng)
+
+    def next_episode(self, last: State, finished: int, rng: Random) -> State:
+        return self.reset(rng)
+
+
+@attrs.define
+class Beginning:
+    """The arguments of `next_episode`."""
+
+    last: State
+    finished: int = 0

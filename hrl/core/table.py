@@ -51,9 +51,13 @@ class Table:
     def move_towards(self, state: State, option: int, target: float, alpha: Any) -> None:
         """Q(s, o) += α (target − Q(s, o)), with α a number or a schedule."""
         slot = self.slot(state, option)
+        self.write(state, option, slot, self.moved(slot, target, alpha))
+
+    def moved(self, slot: int, target: float, alpha: Any) -> float:
+        """Count a visit, and return the value after that step towards the target."""
         self.visits[slot] += 1
         rate, old = jit.value_at(alpha, self.clock, self.visits[slot]), self.values[slot]
-        self.write(state, option, slot, _finite(old + rate * (target - old)))
+        return _finite(old + rate * (target - old))
 
     def slot(self, state: State, option: int) -> int:
         slot = self.find(state, option)
@@ -88,17 +92,33 @@ def _finite(value: float) -> float:
 
 
 @attrs.frozen(eq=False)
-class StateTable(Table):
+class PairTable(Table):
+    """A value for each of some (state, option) pairs of an MDP."""
+
+    pairs: Pairs
+    clock: Clock
+    values: np.ndarray
+    visits: np.ndarray
+
+    def checked(self, state: int) -> int:
+        if not 0 <= state < self.pairs.n_rows:
+            raise NoSuchEntry(state, 0)
+        return state
+
+    def find(self, state: int, option: int) -> int:
+        if not 0 <= option < self.pairs.n_columns:
+            raise NoSuchEntry(state, option)
+        return self.pairs.find(self.checked(state), option)
+
+
+@attrs.frozen(eq=False)
+class StateTable(PairTable):
     """Over an MDP's own states, with only the options that can start in each.
 
     It keeps each row's best value and option, so a choice waits on one load and most updates
     need not look at the rest of the row.
     """
 
-    pairs: Pairs
-    clock: Clock
-    values: np.ndarray
-    visits: np.ndarray
     best: np.ndarray
     rival: np.ndarray
     """Each row's second largest value."""
@@ -129,16 +149,6 @@ class StateTable(Table):
         found = find_best(values, best, rival)
         self.best[state], self.rival[state] = best, rival
         self.favourite[state] = options[found] if found >= 0 else found
-
-    def checked(self, state: int) -> int:
-        if not 0 <= state < len(self.best):
-            raise NoSuchEntry(state, 0)
-        return state
-
-    def find(self, state: int, option: int) -> int:
-        if not 0 <= option < self.pairs.n_columns:
-            raise NoSuchEntry(state, option)
-        return self.pairs.find(self.checked(state), option)
 
     def row(self, state: int) -> tuple[np.ndarray, np.ndarray]:
         begin, length = self.pairs.span(self.checked(state))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Set
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 
 from hrl.core.checks import SUM_TOLERANCE, first_true, floats
@@ -40,6 +41,7 @@ class OptionReader:
         self, mdp: MDP, option: Option, name: str, seen: np.ndarray, children: list[Any]
     ) -> None:
         self.mdp, self.name, self.seen, self.children = mdp, name, seen, children
+        option.check_numbering(mdp.numbering)
         self.option = option = without_view(mdp, option, name)
         self.choices = Labels(names_of(list(option.over))) if option.over else mdp.actions
         self.policy = self._policy_reader(option.policy)
@@ -239,5 +241,14 @@ def without_view(mdp: MDP, option: Option, name: str) -> Option:
     if option.view is None:
         return option
     index, size = option.view.tabulate(mdp)
+    if isinstance(action := option.policy, int | np.integer):  # One action is a label.
+        option = attrs.evolve(option, policy=lambda _: action)
     can_start, policy, beta = over_view(option, name, size, mdp.actions)
-    return Option(can_start[index], policy[index], beta[index], option.name, over=option.over)
+    return Option(
+        can_start[index],
+        policy[index],
+        beta[index],
+        option.name,
+        over=option.over,
+        numbering=mdp.numbering,
+    )

@@ -16,6 +16,14 @@ from hrl.core.world import Clock, State
 MOST_VALUES = MAX_ENTRIES // 8
 
 
+def check_size(rows: int, width: int) -> None:
+    if rows * width > MOST_VALUES:
+        raise ValueError(
+            f"A view of size {rows:,} with {width:,} options is over the limit of"
+            f" {MOST_VALUES:,} values"
+        )
+
+
 @attrs.frozen(eq=False)
 class Always:
     """Stands for options, in a table whose columns can all be chosen anywhere."""
@@ -47,24 +55,23 @@ class ViewTable(Table):
     def filled(
         cls, view: Indexer, options: Any, width: int, clock: Clock, initial: Any
     ) -> "ViewTable":
-        if view.size * width > MOST_VALUES:
-            raise ValueError(
-                f"A view of size {view.size:,} with {width} options is over the limit of"
-                f" {MOST_VALUES:,} values"
-            )
+        """With None for `options`, every column can be chosen anywhere."""
+        check_size(view.size, width)
+        if options is None:
+            options = Always(jit.constant(np.arange(width), np.int32))
         values = np.full((view.size, width), initial, np.float64).ravel()
         scratch = np.zeros(width, np.int32), np.zeros(width)
         fill = np.nan if np.ndim(initial) else float(initial)
         return cls(view, options, clock, values, np.zeros(len(values), np.int64), *scratch, fill)
 
     def find(self, state: State, option: int) -> int:
-        if not self.options.can_start(state, option):
-            return -1
-        return self.indexer.index(state) * len(self.row_values) + option
+        # The view comes first, since it checks the state.
+        begin = self.indexer.index(state) * len(self.row_values)
+        return begin + option if self.options.can_start(state, option) else -1
 
     def gather(self, state: State) -> tuple[np.ndarray, np.ndarray]:
-        options = self.options.startable(state, self.row_options)
         begin = self.indexer.index(state) * len(self.row_values)
+        options = self.options.startable(state, self.row_options)
         for i in range(len(options)):
             self.row_values[i] = self.values[begin + options[i]]
         return options, jit.part(self.row_values, 0, len(options))

@@ -1,5 +1,6 @@
 """A Gymnasium environment as a world that can only go forward, with states met on the fly."""
 
+import contextlib
 import copy
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -192,6 +193,7 @@ class LiveTask(Task):
 
     def __init__(self, world: Live, options: list[Option] | None) -> None:
         super().__init__(world, options)
+        self.can_cut = True
         self.numbers: dict[Any, int] = {}
         self.seen: list[Any] = [None]
         self.dynamics = self._dynamics(learns=True)
@@ -217,6 +219,10 @@ class LiveTask(Task):
             _Policy(jit.Callback(act)).act,
             self._asking(option.termination),
         )
+
+    def own_randomness(self) -> contextlib.AbstractContextManager[None]:
+        """Some environments draw from NumPy's global generator, which their users cannot help."""
+        return contextlib.nullcontext()
 
     def for_evaluation(self) -> Task:
         twin = copy.copy(self)

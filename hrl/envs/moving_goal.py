@@ -58,5 +58,9 @@ class MovingGoal(Simulator):
                 after = self.after[cell, rng.integers(4)]
         return (after, goal), float(after == goal), after == goal
 
+    def check_state(self, state: Place) -> None:
+        if len(state) != 2 or not all(cell in range(len(self.after)) for cell in state):
+            raise IndexError(f"{state} is not a cell and a goal, each below {len(self.after)}")
+
     def view(self) -> View:
         return View(lambda state: state[0], len(self.after))

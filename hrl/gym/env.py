@@ -15,15 +15,25 @@ from hrl.learning.task import Task
 
 class WorldEnv(gymnasium.Env):
     """`info["action_mask"]` says which actions exist. In place of one that does not, a random one
-    that does is taken, which cannot raise the optimal value, and `info["action"]` says which.
+    that does is taken, which cannot raise the optimal value. Then `info["replaced"]` is true, and
+    `info["action"]` says which.
 
-    An MDP shows its state's number. A simulator shows its state as an array, or else a `view`.
+    An MDP shows its state's number. A simulator shows its state as an array, or else a `view`. A
+    world that changes goes on to its next episode at each reset, and starts over at a seeded one.
     """
 
     def __init__(
-        self, world: Any, *, view: Any = None, max_episode_steps: int | None = None
+        self,
+        world: Any,
+        *,
+        view: Any = None,
+        max_episode_steps: int | None = None,
+        render_mode: None = None,
     ) -> None:
+        if render_mode is not None:
+            raise ValueError(f"WorldEnv cannot render as {render_mode!r}: hrl.draw makes pictures")
         self.world, self._task, self._rng = world, Task.of(world, None), Random()
+        self._finished, self._last = 0, None
         if not self._task.can_rewind:
             raise TypeError(f"{world!r} is a Gymnasium environment already")
         self._limit, self._steps = max_episode_steps or world.max_episode_steps, 0
@@ -40,28 +50,39 @@ class WorldEnv(gymnasium.Env):
             dtype: Any = np.float64 if sample.dtype.kind == "f" else np.int64
             self.observation_space = spaces.Box(-(2**62), 2**62, sample.shape, dtype)
 
+    def action_masks(self) -> np.ndarray:
+        """Under the name that sb3-contrib's maskable agents call."""
+        return mask_of(self._available(), len(self._scratch))
+
     def _observed(self) -> tuple[Any, dict[str, Any]]:
-        mask = np.zeros(len(self._scratch), np.int8)
-        mask[self._available()] = 1
         if isinstance(self.observation_space, spaces.Box):
             seen: Any = np.array(jit.flattened(self.state), self.observation_space.dtype)
         else:
             seen = int(self._indexer.index(self.state) if self._indexer else self.state)
-        return seen, {"action_mask": mask}
+        return seen, {"action_mask": self.action_masks().astype(np.int8)}
 
     def _available(self) -> np.ndarray:
+        if self.state is None:
+            raise gymnasium.error.ResetNeeded("Call reset first")
         return self._task.options.startable(self.state, self._scratch)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self._rng.seed(self.np_random.integers(2**63, size=3), 0)
-        self.state, self._steps = self._task.dynamics.reset(self._rng), 0
+        if seed is not None:
+            self._finished = 0
+        elif self._steps > 0:
+            self._finished, self._last = self._finished + 1, self.state
+        world, self._steps = self._task.dynamics, 0
+        if self._finished:
+            self.state = world.next_episode(self._last, self._finished, self._rng)
+        else:
+            self.state = world.reset(self._rng)
         return self._observed()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if self.state is None:
-            raise gymnasium.error.ResetNeeded("Call reset before step")
-        action = available_or_random(action, self.action_space, self._available(), self._rng)
+        asked = action
+        action = available_or_random(asked, self.action_space, self._available(), self._rng)
         outcome = self._task.dynamics.step(self.state, action, self._rng)
         self.state, self._steps = outcome.next_state, self._steps + 1
         seen, info = self._observed()
@@ -71,8 +92,14 @@ class WorldEnv(gymnasium.Env):
             float(outcome.reward),
             bool(outcome.terminated),
             truncated,
-            {**info, "action": action},
+            {**info, "action": action, "replaced": action != int(asked)},
         )
+
+
+def mask_of(available: np.ndarray, count: int) -> np.ndarray:
+    mask = np.zeros(count, bool)
+    mask[available] = True
+    return mask
 
 
 def available_or_random(choice: Any, space: Any, available: np.ndarray, rng: Random) -> int:

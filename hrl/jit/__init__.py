@@ -6,9 +6,11 @@ arguments as the interpreter would have left them. No other package knows that n
 
 from hrl.jit.callbacks import Callback
 from hrl.jit.compiled import Compiled, call, uncompiled
+from hrl.jit.copying import clone
 from hrl.jit.errors import CompileError
 from hrl.jit.fingerprint import fingerprint
 from hrl.jit.functions import large
+from hrl.jit.interrupts import Cancelled, listen, poll, stopped_by
 from hrl.jit.layout import SHAPE
 from hrl.jit.natives import (
     flattened,
@@ -21,26 +23,39 @@ from hrl.jit.natives import (
     wrapping_add,
     wrapping_multiply,
 )
-from hrl.jit.state import Snapshot, clone, constant, fields_of
+from hrl.jit.origins import declares, is_builtin, members, names_in
+from hrl.jit.refusals import USE_RNG
+from hrl.jit.state import Snapshot, children, constant, fields_of, parts_of
 from hrl.jit.switch import switch
 
 __all__ = [
     "SHAPE",
+    "USE_RNG",
     "Callback",
+    "Cancelled",
     "CompileError",
     "Compiled",
     "Snapshot",
     "call",
+    "children",
     "clone",
     "constant",
+    "declares",
     "fields_of",
     "fingerprint",
     "flattened",
     "floats",
+    "is_builtin",
     "large",
+    "listen",
+    "members",
+    "names_in",
     "part",
+    "parts_of",
+    "poll",
     "replaced",
     "select",
+    "stopped_by",
     "switch",
     "uncompiled",
     "value_at",

@@ -10,27 +10,37 @@ from numba.np.arrayobj import getitem_array_tuple, load_item, populate_array, st
 
 
 class Borrowed(types.Array):
-    """A C-contiguous array whose owner outlives the call.
+    """An array whose owner outlives the call.
 
-    Counting negative indices from the end lengthens every step's chain of loads, so it is done
-    only where bounds are checked, which is in all code but hrl's own.
+    Counting negative indices from the end lengthens every step's chain of loads, so hrl's own code
+    never uses them. All other code may, and always has its bounds checked.
     """
 
-    def __init__(self, dtype: Any, ndim: int, readonly: bool) -> None:
-        name = f"{'read-only ' if readonly else ''}array({getattr(dtype, 'dtype', dtype)}, {ndim}d)"
-        super().__init__(dtype, ndim, "C", readonly=readonly, name=name)
+    def __init__(self, dtype: Any, ndim: int, readonly: bool, layout: str = "C") -> None:
+        name = f"array({getattr(dtype, 'dtype', dtype)}, {ndim}d)"
+        name = f"{'read-only ' * readonly}{'strided ' * (layout != 'C')}{name}"
+        super().__init__(dtype, ndim, layout, readonly=readonly, name=name)
 
 
 register_model(Borrowed)(models.ArrayModel)
 
 
-def make(context: Any, builder: Any, kind: Borrowed, start: Any, shape: list[Any]) -> Any:
+def make(
+    context: Any,
+    builder: Any,
+    kind: Borrowed,
+    start: Any,
+    shape: list[Any],
+    strides: list[Any] | None = None,
+) -> Any:
     array = context.make_array(kind)(context, builder)
-    strides = [context.get_constant(types.intp, context.get_abi_sizeof(array.data.type.pointee))]
-    for length in shape[:0:-1]:
-        strides.insert(0, builder.mul(strides[0], length))
+    size = context.get_constant(types.intp, context.get_abi_sizeof(array.data.type.pointee))
+    if not strides:
+        strides = [size]
+        for length in shape[:0:-1]:
+            strides.insert(0, builder.mul(strides[0], length))
     data = builder.bitcast(start, array.data.type)
-    populate_array(array, data, shape, strides, itemsize=strides[-1], meminfo=None)
+    populate_array(array, data, shape, strides, itemsize=size, meminfo=None)
     return array._getvalue()
 
 
@@ -49,12 +59,11 @@ def _item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if kind.ndim == 1
         else zip(cgutils.unpack_tuple(builder, index), index_kind, strict=True)
     )
-    indices, checked = (
-        [context.cast(builder, *pair, types.intp) for pair in pairs],
-        bool(context.enable_boundscheck),
-    )
+    indices = [context.cast(builder, *pair, types.intp) for pair in pairs]
+    is_foreign = not builder.function.name.startswith("_ZN3hrl")
+    checked = is_foreign or bool(context.enable_boundscheck)
     return cgutils.get_item_pointer(
-        context, builder, kind, array, indices, wraparound=checked, boundscheck=checked
+        context, builder, kind, array, indices, wraparound=is_foreign, boundscheck=checked
     )
 
 

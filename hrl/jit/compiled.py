@@ -25,11 +25,19 @@ def uncompiled() -> Iterator[None]:
         _interpreting.reset(token)
 
 
+@contextlib.contextmanager
+def _shortened() -> Iterator[None]:
+    try:
+        yield
+    except (NumbaError, UnsupportedBytecodeError) as error:
+        raise shorten(error) from None
+
+
 class Compiled:
     """`function(*arguments)`, ready to be called many times without the GIL.
 
-    Between calls Python may assign numbers, and arrays of the same dtype, to the fields of
-    objects that are not frozen. Everything else about the arguments is read once, here.
+    Between calls Python may assign anything to the fields of objects that are not frozen. Numbers,
+    and arrays of the same kind, cost nothing; anything else may have to be compiled anew.
 
     With `specialise` the fields marked `SHAPE` are compiled in. The results are the same, and come
     faster, but each new shape must be compiled.
@@ -40,7 +48,12 @@ class Compiled:
     ) -> None:
         self.function, self.arguments = function, arguments
         self.interpreted = _interpreting.get()
-        self._layout = Layout(arguments, specialise)
+        self._specialise = specialise
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        with _shortened():
+            self._layout = Layout(self.arguments, self._specialise)
         self._address = self._layout.words.ctypes.data
         self._entry: Any = None
 
@@ -51,14 +64,14 @@ class Compiled:
     def compile(self) -> None:
         """Compile now, or fetch from the cache, in place of at the first call."""
         if self._entry is None and not self.interpreted:
-            try:
+            with _shortened():
                 self._entry = entry_point(self.function, self._layout)  # type: ignore[arg-type]
-            except (NumbaError, UnsupportedBytecodeError) as error:
-                raise shorten(error) from None
 
     def __call__(self) -> Any:
         if self.interpreted:
             return self.function(*self.arguments)
+        if not self._layout.is_current():
+            self._lay_out()
         self.compile()
         self._layout.store()
         try:

@@ -1,17 +1,16 @@
 """The compiled entry point: unpacks a layout's words, calls a function, and packs them again."""
 
-import functools
-from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
-from hrl.jit import arrays
-from hrl.jit.fingerprint import digest, fingerprint, is_builtin
+from hrl.jit import arrays, cache, interrupts
+from hrl.jit.fingerprint import digest, fingerprint, is_own
 from hrl.jit.fragments import attach_environments
 from hrl.jit.functions import dispatcher
 from hrl.jit.layout import Layout, Node
@@ -22,12 +21,6 @@ _entries: dict[str, Any] = {}
 _targets: dict[str, tuple[FunctionType, list[Node]]] = {}
 
 
-@functools.cache
-def _compiler_digest() -> str:
-    sources = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
-    return digest(sources, numba.config.BOUNDSCHECK)
-
-
 def entry_point(function: FunctionType, layout: Layout) -> Any:
     """A compiled function that takes the address of the layout's words.
 
@@ -35,21 +28,27 @@ def entry_point(function: FunctionType, layout: Layout) -> Any:
     be answered with old code, and no file names a class that may later be gone.
     """
     kinds = [str(node.kind) for node in layout.arguments]
-    key = digest(_compiler_digest(), fingerprint(function), kinds, layout.links)
+    key = digest(cache.compiler_digest(), fingerprint(function), kinds, layout.links)
     if key not in _entries:
-
-        def entry(address: int) -> Any:
-            return _enter(key, address)
-
-        entry.__qualname__ = f"{function.__qualname__}_{key}"
         _targets[key] = function, layout.arguments
-        keep = is_builtin(function) and not layout.has_user_code
-        compiled = numba.njit(entry, nogil=True, cache=keep, no_cfunc_wrapper=True)
+        keep = is_own(function) and not layout.has_user_code
+        _entries[key] = interrupts.patiently(lambda: _compiled(function, key, keep))
+    return _entries[key].entry_point
+
+
+def _compiled(function: FunctionType, key: str, keep: bool) -> Any:
+    def entry(address: int) -> Any:
+        return _enter(key, address)
+
+    entry.__qualname__ = f"{function.__qualname__}_{key}"
+    compiled = numba.njit(entry, nogil=True, no_cfunc_wrapper=True)
+    if keep:
+        cache.keep_on_disk(compiled)
+    with global_compiler_lock:
         compiled.compile((types.int64,))
         (result,) = compiled.overloads.values()
         attach_environments(result.library)
-        _entries[key] = result
-    return _entries[key].entry_point
+    return result
 
 
 @intrinsic(prefer_literal=True)
@@ -90,9 +89,11 @@ class _Frame:
         if isinstance(kind, types.BaseTuple):
             return context.make_tuple(builder, kind, list(map(self.read, node.children)))
         if isinstance(kind, arrays.Borrowed):
-            address, *shape = (builder.load(self.word(node.word + i)) for i in range(kind.ndim + 1))
+            address, *sizes = (builder.load(self.word(node.word + i)) for i in range(node.size))
             start = builder.inttoptr(address, cgutils.voidptr_t)
-            return arrays.make(context, builder, kind, start, shape)
+            return arrays.make(
+                context, builder, kind, start, sizes[: kind.ndim], sizes[kind.ndim :]
+            )
         if node.known is not None:
             return context.get_constant(kind, node.known)
         if node.word < 0:

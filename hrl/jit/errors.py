@@ -1,8 +1,13 @@
 """Cuts numba's reports, which repeat the cause at every level of the call, down to the cause."""
 
+import contextlib
 import linecache
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+from numba.core.errors import NumbaError, TypingError
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 
@@ -11,6 +16,18 @@ class CompileError(TypeError):
     """Some code cannot be compiled. `full_report` holds all that numba said."""
 
     full_report: str
+
+
+@contextlib.contextmanager
+def blamed_on(place: Any) -> Iterator[None]:
+    """On some code that it does not support, numba fails without saying where."""
+    try:
+        yield
+    except (AssertionError, AttributeError, KeyError, NotImplementedError, TypeError) as error:
+        if isinstance(error, NumbaError):
+            raise
+        problem = f"numba cannot handle something here ({type(error).__name__}: {error})"
+        raise TypingError(problem, loc=place) from error
 
 
 def shorten(error: Exception) -> CompileError:

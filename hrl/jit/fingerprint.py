@@ -1,150 +1,160 @@
 """Digests of everything that compiling a function or a class freezes into machine code.
 
 numba notices only a change to the file of the outermost function. A fingerprint follows helpers,
-constants and closures too, and compiled code is never looked up by anything else.
+constants and closures too, and compiled code is never looked up by anything else. It fails closed:
+code that it cannot read counts as new in each object, and data that it cannot read is withheld from
+the compiler.
 """
 
+import enum
 import functools
 import hashlib
-import inspect
-import sys
-from collections.abc import Iterator
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Iterator, Mapping
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-import attrs
 import numpy as np
 
-_KNOWN_TO_NUMBA = sys.stdlib_module_names | {"numpy", "scipy", "numba", "llvmlite"}
-_serials: dict[int, tuple[int, Any]] = {}
+from hrl.jit import origins
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
-def _package(thing: Any) -> str:
-    name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
-    return (name or "").partition(".")[0]
+def fingerprint(thing: Any) -> str:
+    """Of a function or a class."""
+    return _walked(thing).digest
 
 
-def is_builtin(thing: Any) -> bool:
-    """Whether a function or class is part of hrl, and so cannot change while Python runs."""
-    return _package(thing) == "hrl"
+def is_own(thing: Any) -> bool:
+    """Whether all that a function or class can reach is hrl's own, or a library's."""
+    return origins.is_builtin(thing) and _walked(thing).is_own
 
 
-def annotated(hint: Any) -> str:
-    """The name of a simple annotation, however it was written."""
-    return getattr(hint, "__forward_arg__", None) or getattr(hint, "__name__", None) or str(hint)
+class _Walk:
+    """Describes a function or class, and then each function, module and class that it names.
 
+    Attributes:
+        bindings: each namespace and name that was read, with what it held.
+    """
 
-def serial(thing: Any) -> int:
-    """A number that no other object of this process gets, even once this one is dropped."""
-    return _serials.setdefault(id(thing), (len(_serials), thing))[0]
+    def __init__(self, root: Any) -> None:
+        self.is_own = True
+        self.bindings: list[tuple[Mapping[str, Any], str, Any]] = []
+        self._numbers: dict[Any, int] = {}
+        self._pending: list[tuple[Any, list[str]]] = []
+        parts: list[object] = []
+        if isinstance(root, type):
+            self._pending.append((root, list(origins.members(root))))
+        else:
+            parts += self._describe(root, [])
+        for source, names in self._pending:
+            parts += self._describe_source(source, names)
+        self.digest = digest(parts)
 
+    def is_current(self) -> bool:
+        return all(namespace.get(name) is value for namespace, name, value in self.bindings)
 
-def is_source(thing: Any) -> bool:
-    """Whether this is a function or module whose Python source is ours to compile."""
-    return (
-        isinstance(thing, FunctionType | ModuleType)
-        and _package(thing) not in _KNOWN_TO_NUMBA
-        and not hasattr(thing, "has_native_form")
-    )
+    def _describe(self, value: Any, names: list[str]) -> Iterator[object]:
+        """Yield what determines `value`; of a module or class, only what is among `names`."""
+        if isinstance(value, CodeType):
+            yield value.co_code, value.co_names, value.co_varnames, value.co_freevars
+            yield value.co_argcount, value.co_kwonlyargcount, value.co_exceptiontable
+            yield from self._describe(value.co_consts, names)
+        elif isinstance(value, tuple):
+            yield len(value)
+            for item in (type(value), *value):
+                yield from self._describe(item, names)
+        elif isinstance(value, property):
+            yield from self._describe(("property", value.fget), names)
+        elif isinstance(value, staticmethod):
+            yield from self._describe(("static", value.__func__), names)
+        elif isinstance(value, functools.partial):
+            yield from self._describe((value.func, value.args, *value.keywords.items()), names)
+        elif isinstance(value, enum.Enum):
+            yield from self._describe((type(value), value.name, value.value), names)
+        elif origins.is_constant(value):
+            yield _spelled(value)
+        elif origins.is_jitted(value):
+            yield repr(value.signatures if not value._can_compile else None), repr(value.locals)
+            yield value.targetoptions.get("error_model")
+            yield from self._describe(value.py_func, names)
+        elif origins.is_source(value) or origins.has_methods(value):
+            yield self._number(value, names)
+        elif isinstance(value, ModuleType):
+            yield value.__name__
+            data = ((name, vars(value).get(name)) for name in names)
+            yield [(name, repr(x)) for name, x in data if isinstance(x, int | float)]
+        elif isinstance(value, type):
+            yield from self._describe_class(value)
+        elif callable(value):
+            yield self._identity(value)
+        else:
+            yield "withheld"
 
+    def _number(self, source: Any, names: list[str]) -> int:
+        """Its place among the things to describe."""
+        key = source if isinstance(source, FunctionType) else (source, tuple(names))
+        if key not in self._numbers:
+            self._numbers[key] = len(self._pending)
+            self._pending.append((source, names))
+        return self._numbers[key]
 
-def names_in(code: CodeType) -> list[str]:
-    """The globals and attributes that the code, or code nested in it, may read."""
-    nested = (names_in(c) for c in code.co_consts if isinstance(c, CodeType))
-    return sorted(set(code.co_names).union(*nested))
+    def _identity(self, code: Any) -> object:
+        """A name where that settles the matter, as it does in hrl and its libraries."""
+        if isinstance(code, np.ufunc | BuiltinFunctionType):
+            return getattr(code, "__module__", None), code.__name__
+        is_fixed = origins.is_builtin(code) or origins.is_library(code)
+        is_generated = origins.module_of(type(code)).startswith("numba.") or "<locals>" in str(
+            name := getattr(code, "__qualname__", "<locals>")
+        )
+        if is_fixed and not is_generated:
+            return origins.module_of(code), name
+        self.is_own = False
+        return origins.serial(code)
 
-
-def members(cls: type) -> dict[str, Any]:
-    """The methods, properties and class constants that compiled code can reach on an instance."""
-    found = {name: value for base in reversed(cls.__mro__) for name, value in vars(base).items()}
-    return {
-        name: value
-        for name, value in found.items()
-        if not name.startswith("__") and not inspect.ismemberdescriptor(value)
-    }
-
-
-def has_methods(thing: Any) -> bool:
-    """Whether this is a class whose methods compiled code may call, as in `Base.method(self)`."""
-    return isinstance(thing, type) and attrs.has(thing)
-
-
-def namespace_of(thing: Any) -> dict[str, Any]:
-    if isinstance(thing, ModuleType):
-        return vars(thing)
-    return {name: getattr(thing, name) for name in members(thing)}
-
-
-def fingerprint(thing: FunctionType | type) -> str:
-    return _builtin_fingerprint(thing) if is_builtin(thing) else _fingerprint(thing)
-
-
-def _fingerprint(thing: Any) -> str:
-    parts = members(thing) if isinstance(thing, type) else {"": thing}
-    seen: set[object] = set()
-    described = [(name, *_describe(part, [], seen)) for name, part in parts.items()]
-    return digest(thing.__module__, thing.__qualname__, described)
-
-
-_builtin_fingerprint = functools.cache(_fingerprint)
-
-
-def _describe(value: Any, names: list[str], seen: set[object]) -> Iterator[object]:
-    """Yield what determines `value`; of a module, only the attributes among `names`."""
-    if isinstance(value, CodeType):
-        yield value.co_code, value.co_names, value.co_varnames
-        yield from _describe(value.co_consts, names, seen)
-    elif isinstance(value, tuple | list):
-        yield type(value).__name__, getattr(value, "_fields", len(value))
-        for item in value:
-            yield from _describe(item, names, seen)
-    elif isinstance(value, property | staticmethod):
-        yield from _describe(getattr(value, "fget", None) or value.__func__, names, seen)  # type: ignore[union-attr]
-    elif isinstance(value, np.ndarray):
-        yield value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest()
-    elif isinstance(value, frozenset | set):
-        yield sorted(map(repr, value))
-    elif isinstance(value, int | float | complex | str | bytes | np.generic | None):
-        yield repr(value)
-    elif has_methods(value):
-        yield from _describe_source(value, names, seen)
-    elif isinstance(value, type):
-        yield value.__module__, value.__qualname__, getattr(value, "_fields", None)
+    def _describe_class(self, cls: Any) -> Iterator[object]:
         # To numba, a class that is defined again is another type, however alike the two are.
-        yield None if is_builtin(value) or _package(value) in _KNOWN_TO_NUMBA else serial(value)
-        yield repr(getattr(value, "__annotations__", None) if hasattr(value, "_fields") else None)
-        yield repr(getattr(value, "_field_defaults", None) or getattr(value, "__members__", None))
-    elif is_source(value) and _can_be_edited(value):
-        yield from _describe_source(value, names, seen)
-    elif hasattr(value, "py_func"):
-        yield serial(value)  # Already compiled by its author, so only a new one differs.
-    else:
-        yield getattr(value, "__name__", type(value).__name__)
+        yield self._identity(cls)
+        if origins.is_named_tuple(cls):
+            hints = getattr(cls, "__annotations__", {})
+            yield cls._fields, [origins.annotated(hint) for hint in hints.values()]
+            yield from self._describe(tuple(cls._field_defaults.values()), [])
+
+    def _describe_source(self, source: Any, names: list[str]) -> Iterator[object]:
+        self.is_own &= origins.is_builtin(source)
+        yield origins.module_of(source), getattr(source, "__qualname__", None)
+        if isinstance(source, FunctionType):
+            names, namespace = origins.names_in(source.__code__), source.__globals__
+            defaults = source.__defaults__, *(source.__kwdefaults__ or {}).items()
+            cells = tuple(origins.closure_of(source))
+            yield from self._describe((source.__code__, defaults, cells), names)
+        else:
+            namespace = origins.members(source) if isinstance(source, type) else vars(source)
+        homes = list(map(vars, source.__mro__[:-1])) if isinstance(source, type) else [namespace]
+        for name in names:
+            if name in namespace:
+                self.bindings += [(home, name, home.get(name)) for home in homes]
+                yield name
+                yield from self._describe(namespace[name], names)
 
 
-def _can_be_edited(value: FunctionType | ModuleType) -> bool:
-    file = vars(value).get("__file__") if isinstance(value, ModuleType) else inspect.getfile(value)
-    return is_builtin(value) or "site-packages" not in (file or "")
+def _spelled(value: Any) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        contents = hashlib.sha256(value.tobytes()).digest()
+        return type(value).__name__, repr(value.dtype), value.shape, contents
+    return sorted(map(repr, value)) if isinstance(value, frozenset) else repr(value)
 
 
-def _describe_source(value: Any, names: list[str], seen: set[object]) -> Iterator[object]:
-    yield value.__name__
-    visit = value if isinstance(value, FunctionType) else (value, tuple(names))
-    if visit in seen:
-        return
-    seen.add(visit)
-    if not isinstance(value, FunctionType):
-        namespace = namespace_of(value)
-    else:
-        names, namespace = names_in(value.__code__), value.__globals__
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        defaults = value.__defaults__, list((value.__kwdefaults__ or {}).items())
-        yield from _describe((value.__code__, defaults, cells), names, seen)
-    for name in names:
-        if name in namespace:
-            yield name
-            yield from _describe(namespace[name], names, seen)
+_own_walks: dict[Any, _Walk] = {}
+
+
+def _walked(thing: Any) -> _Walk:
+    """hrl's own code is walked again only if one of its names has been given another value."""
+    walk = _own_walks.get(thing)
+    if walk is None or not walk.is_current():
+        walk = _Walk(thing)
+        if walk.is_own:
+            _own_walks[thing] = walk
+    return walk

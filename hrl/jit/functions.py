@@ -1,26 +1,21 @@
-"""Turns a plain function, and every helper that it reaches, into numba dispatchers."""
+"""Turns a plain function, and every helper that it reaches, into numba dispatchers.
+
+hrl's own code checks no bounds when hrl calls it. Users' code does, and so does all that it calls.
+"""
 
 import functools
-import inspect
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
 import numpy as np
 
-from hrl.jit.fingerprint import (
-    annotated,
-    digest,
-    fingerprint,
-    has_methods,
-    is_builtin,
-    is_source,
-    names_in,
-    namespace_of,
-)
+from hrl.jit import origins, partials
+from hrl.jit.fingerprint import digest, fingerprint
 from hrl.jit.natives import F
-from hrl.jit.pipeline import Pipeline
+from hrl.jit.pipeline import FaithfulPipeline, Pipeline
 
+_FRAGMENT = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _dispatchers: dict[str, Any] = {}
 
 
@@ -30,82 +25,105 @@ def large(function: F) -> F:
     return function
 
 
-def dispatcher(function: FunctionType) -> Any:
-    """The compiled form of a function, as its helpers and constants stand now."""
-    key = fingerprint(function)
+def dispatcher(given: Any, checked: bool = False) -> Any:
+    """The compiled form of a function, as its helpers and constants stand now.
+
+    One that is under `numba.njit` keeps its signatures, and numba's arithmetic.
+    """
+    jitted = given if origins.is_jitted(given) else None
+    function = jitted.py_func if jitted else given
+    trusted = origins.is_builtin(function)
+    checked = checked or not trusted
+    key = digest(fingerprint(given), checked)
     if key in _dispatchers:
         return _dispatchers[key]
-    namespace = {"__name__": function.__module__, "__builtins__": __builtins__}
+    namespace = {"__name__": origins.module_of(function), "__builtins__": __builtins__}
     cells = tuple(CellType() for _ in function.__closure__ or ())
     twin = FunctionType(function.__code__, namespace, None, function.__defaults__, cells)
     twin.__kwdefaults__ = function.__kwdefaults__
     # Symbols are named after this, and two of one name in a process would be taken for one.
     is_large = hasattr(function, "is_large")
     twin.__qualname__ = f"{function.__qualname__}{'_large' * is_large}_{key}"
-    trusted = is_builtin(function)
-    _dispatchers[key] = numba.njit(
-        twin,
-        pipeline_class=Pipeline,
-        forceinline=not is_large,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-        boundscheck=None if trusted else True,
-        error_model="numpy" if trusted else "python",
+    settings: dict[str, Any] = {
+        "pipeline_class": Pipeline if trusted or jitted else FaithfulPipeline,
+        "boundscheck": checked or None,
+        "error_model": "numpy" if trusted else "python",
+    }
+    if jitted:
+        settings["error_model"] = jitted.targetoptions.get("error_model", "python")
+        settings["locals"] = jitted.locals
+    translation = _Translation(origins.names_in(function.__code__), checked)
+    if function.__defaults__:
+        twin.__defaults__ = tuple(map(_admitted, function.__defaults__))
+    compiled = _dispatchers[key] = numba.njit(
+        twin, forceinline=not is_large, **settings, **_FRAGMENT
     )
-    names = names_in(function.__code__)
-    namespace.update(_translate_all(function.__globals__, names, {}))
-    for cell, original in zip(cells, function.__closure__ or (), strict=True):
-        cell.cell_contents = _translate(original.cell_contents, names, {})
-    return _dispatchers[key]
+    try:
+        namespace.update(translation.of_names(function.__globals__))
+        for cell, value in zip(cells, origins.closure_of(function), strict=True):
+            cell.cell_contents = translation.of(value)
+        if jitted and not jitted._can_compile:
+            for signature in jitted.nopython_signatures:
+                compiled.compile(signature)
+            compiled.disable_compile()
+    except BaseException:
+        del _dispatchers[key]
+        raise
+    return compiled
 
 
-def _translate_all(namespace: dict[str, Any], names: list[str], modules: dict) -> dict[str, Any]:
-    return {n: _translate(namespace[n], names, modules) for n in names if n in namespace}
+class _Translation:
+    """What compiled code sees in place of the values that a function names."""
+
+    def __init__(self, names: list[str], checked: bool) -> None:
+        self.names, self.checked = names, checked
+        self.modules: dict[Any, ModuleType] = {}
+
+    def of_names(self, namespace: dict[str, Any]) -> dict[str, Any]:
+        return {name: self.of(namespace[name]) for name in self.names if name in namespace}
+
+    def of(self, value: Any) -> Any:
+        if origins.is_named_tuple(value):
+            return _constructor(value)
+        if isinstance(value, functools.partial):
+            return dispatcher(partials.as_function(value), self.checked)
+        if origins.is_jitted(value) or (
+            isinstance(value, FunctionType) and origins.is_source(value)
+        ):
+            return dispatcher(value, self.checked)
+        if not origins.is_source(value) and not origins.has_methods(value):
+            return _admitted(value)
+        if value not in self.modules:
+            module = self.modules[value] = ModuleType(value.__name__)
+            vars(module).update(self.of_names(origins.namespace_of(value)))
+        return self.modules[value]
 
 
-def _translate(value: Any, names: list[str], modules: dict) -> Any:
-    if isinstance(value, np.ndarray):
-        return value.copy()
-    if isinstance(value, type) and issubclass(value, tuple) and hasattr(value, "_fields"):
-        return _constructor(value)
-    if not is_source(value) and not has_methods(value):
+def _admitted(value: Any) -> Any:
+    """Data as it is now. What a fingerprint cannot see becomes something that numba refuses."""
+    if isinstance(value, tuple):
+        return getattr(type(value), "_make", tuple)(map(_admitted, value))
+    if origins.is_constant(value):
+        return value.copy() if isinstance(value, np.ndarray) else value
+    if callable(value) or isinstance(value, ModuleType):
         return value
-    if isinstance(value, FunctionType):
-        return dispatcher(value)
-    if value not in modules:
-        modules[value] = ModuleType(value.__name__)
-        vars(modules[value]).update(_translate_all(namespace_of(value), names, modules))
-    return modules[value]
+    return _stand_in(type(value))()
+
+
+def _stand_in(cls: type) -> type:
+    return type(cls.__name__, (), {"__module__": cls.__module__})
 
 
 @functools.cache
 def _constructor(cls: Any) -> Any:
     """Builds a named tuple with its annotated types, so that `Pair(0, 1)` is a `Pair(0.5, 1)`."""
-    hints = {name: annotated(hint) for name, hint in getattr(cls, "__annotations__", {}).items()}
+    hints = getattr(cls, "__annotations__", {})
     # Multiplying widens a small integer but, unlike int(), would not hide a float.
     casts = {"float": "float({})", "int": "{} * 1"}
-    parts = [casts.get(hints.get(name, ""), "{}").format(name) for name in cls._fields]
+    parts = [casts.get(origins.annotated(hints.get(n)), "{}").format(n) for n in cls._fields]
     namespace = {"_cls": cls, "__name__": __name__}
     exec(f"def make({', '.join(cls._fields)}): return _cls({', '.join(parts)})", namespace)
     make = namespace["make"]
     make.__defaults__ = tuple(cls._field_defaults.values()) or None
     make.__qualname__ = f"make_{digest(cls.__module__, cls.__qualname__, parts)}"
-    return numba.njit(
-        make,
-        pipeline_class=Pipeline,
-        forceinline=True,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-    )
-
-
-@functools.cache
-def with_keywords(function: FunctionType, keywords: tuple[tuple[str, Any], ...]) -> FunctionType:
-    """`functools.partial`, as a function that can be compiled."""
-    given = dict(keywords)
-    parameters = inspect.signature(function).parameters.values()
-    free = ", ".join(p.name for p in parameters if p.name not in given and p.default is p.empty)
-    namespace = {"__name__": "partial", "_function": function, **given}
-    bound = ", ".join(f"{name}={name}" for name in given)
-    exec(f"def partial({free}): return _function({free}, {bound})", namespace)
-    return namespace["partial"]
+    return numba.njit(make, pipeline_class=Pipeline, forceinline=True, **_FRAGMENT)

@@ -11,12 +11,13 @@ import numba
 import numpy as np
 from numba.core import types
 
+from hrl.jit import partials
 from hrl.jit.arrays import Borrowed, BorrowedVector
-from hrl.jit.fingerprint import annotated, is_builtin
-from hrl.jit.functions import with_keywords
+from hrl.jit.fingerprint import is_own
 from hrl.jit.natives import flattened
 from hrl.jit.objects import FunctionField, Method, is_frozen, is_value, object_type
-from hrl.jit.state import fields_of
+from hrl.jit.origins import annotated, is_builtin, is_jitted
+from hrl.jit.state import fields_of, is_object
 
 SHAPE = {"shape": True}
 """Metadata for an integer or a flag that never changes, and that a long call may compile in."""
@@ -34,6 +35,13 @@ class Node:
     assignable: bool = False
     known: int | None = None
     """Its value, where that is compiled in."""
+
+    @property
+    def size(self) -> int:
+        """Its words. An array has its address, its shape and, unless it is contiguous, strides."""
+        if not isinstance(self.kind, Borrowed):
+            return 1
+        return 1 + self.kind.ndim * (1 if self.kind.layout == "C" else 2)
 
     def numbers(self) -> Iterator["Node"]:
         if self.kind in _CODES:
@@ -56,6 +64,10 @@ class Layout:
         self._fixed: list[tuple[Node, Any]] = []
         self._assignable: list[tuple[Any, str, Node]] = []
         self._arrays: list[list[Any]] = []
+        self._others: list[tuple[Any, str, Any]] = []
+        self._users_numbers: list[tuple[Any, str, Node]] = []
+        self._open: set[int] = set()
+        self._held: list[Any] = []
         self.arguments = [self._visit(argument) for argument in arguments]
         if None in self.arguments:
             unusable = arguments[self.arguments.index(None)]
@@ -66,23 +78,21 @@ class Layout:
         """The node of a value, or None if only Python can use it."""
         if isinstance(value, bool | int | float | np.bool_ | np.integer | np.floating):
             return self._word(Node(_number_type(value, annotation)), value)
-        if isinstance(value, np.ndarray) and value.dtype.kind in "biufV" and value.ndim:
-            cls = BorrowedVector if value.ndim == 1 else Borrowed
-            kind = cls(numba.from_dtype(value.dtype), value.ndim, not value.flags.writeable)
+        if kind := _array_type(value):
             return self._word(Node(kind), value)
         if isinstance(value, tuple):
             return self._visit_tuple(value)
-        if attrs.has(type(value)) and getattr(value, "compiles", True):
+        if is_object(value):
             return self._visit_object(value)
-        if isinstance(value, FunctionType):
-            self.has_user_code |= not is_builtin(value)
+        if isinstance(value, FunctionType) or is_jitted(value):
+            self.has_user_code |= not is_own(value)
             return Node(FunctionField(value))
-        if isinstance(value, functools.partial) and not value.args:
-            return self._visit(with_keywords(value.func, tuple(value.keywords.items())))
+        if isinstance(value, functools.partial):
+            self._held.append(partials.as_method(value))  # Objects are known by their ids.
+            return self._visit(self._held[-1])
         if isinstance(value, MethodType) and (owner := self._visit(value.__self__)):
-            return Node(Method(owner.kind, value.__func__), [owner])  # type: ignore[arg-type]
-        if hasattr(value, "py_func"):
-            return self._visit(value.py_func)
+            self.has_user_code |= not is_own(value.__func__)
+            return Node(Method(owner.kind, value.__func__), [owner])
         if isinstance(value, str):
             return Node(types.literal(value)) if annotated(annotation) == "str" else None
         return Node(types.none) if value is None else None
@@ -104,13 +114,21 @@ class Layout:
     def _visit_object(self, value: Any) -> Node:
         if id(value) not in self.objects:
             cls, children = type(value), {}
-            self.has_user_code |= not is_builtin(cls)
+            if id(value) in self._open:
+                raise TypeError(
+                    f"A {cls.__name__} holds something that holds it in turn, which cannot be"
+                    " compiled. Pass it to that as an argument"
+                )
+            self._open.add(id(value))
+            self.has_user_code |= not is_own(cls)
+            # A user's methods might assign to a field that hrl's never do.
+            specialise = self._specialise and is_builtin(cls)
             declared = attrs.fields_dict(cls)
             for name, field in fields_of(value).items():
                 if child := self._visit(field, declared[name].type if name in declared else None):
                     children[name] = child
                     self._watch(value, name, child)
-                    if self._specialise and name in declared and "shape" in declared[name].metadata:
+                    if specialise and name in declared and "shape" in declared[name].metadata:
                         child.known = int(field)
                         self.links.append((name, child.known))
             kind = object_type(cls, {name: child.kind for name, child in children.items()})
@@ -126,6 +144,21 @@ class Layout:
         elif is_value(node.kind):
             node.assignable = True
             self._assignable.append((owner, name, node))
+            if not is_builtin(type(owner)):
+                self._users_numbers.append((owner, name, node))
+        else:
+            self._others.append((owner, name, getattr(owner, name)))
+
+    def is_current(self) -> bool:
+        """Whether `store` can carry all that Python has assigned."""
+        for owner, name, value in self._others:
+            if getattr(owner, name) is not value:
+                return False
+        for owner, name, node, known in self._arrays:
+            array = getattr(owner, name)
+            if array is not known and _array_type(array) != node.kind:
+                return False
+        return all(_fits(getattr(o, name), node.kind) for o, name, node in self._users_numbers)
 
     def _place(self) -> None:
         self._assignable.sort(key=lambda entry: entry[2].kind not in _CODES)
@@ -136,7 +169,7 @@ class Layout:
         size = 0
         for node in moving + [node for node, _ in self._fixed]:
             if node.word < 0:
-                node.word, size = size, size + 1 + getattr(node.kind, "ndim", 0)
+                node.word, size = size, size + node.size
         self.words: Any = np.zeros(size, np.int64)
         for node, value in self._fixed:
             self._write(node, value)
@@ -144,10 +177,9 @@ class Layout:
     def _write(self, node: Node, value: Any) -> None:
         if not isinstance(node.kind, Borrowed):
             struct.pack_into("=" + _CODES[node.kind], self.words, 8 * node.word, value)
-        elif value.flags.c_contiguous:
-            self.words[node.word : node.word + 1 + value.ndim] = value.ctypes.data, *value.shape
         else:
-            raise ValueError("Compiled code needs contiguous arrays: use numpy.ascontiguousarray")
+            words = value.ctypes.data, *value.shape, *value.strides
+            self.words[node.word : node.word + node.size] = words[: node.size]
 
     def store(self) -> None:
         """Bring the words up to date with what Python has assigned."""
@@ -168,6 +200,27 @@ class Layout:
             assign(owner, name, next(values))
         for owner, name, node in self._tuples:
             assign(owner, name, _rebuild(node, values))
+
+
+def _array_type(value: Any) -> Borrowed | None:
+    if not isinstance(value, np.ndarray) or isinstance(value, np.ma.MaskedArray | np.matrix):
+        return None
+    if value.dtype.kind not in "biufV" or not value.ndim or not value.dtype.isnative:
+        return None
+    cls = BorrowedVector if value.ndim == 1 else Borrowed
+    layout = "C" if value.flags.c_contiguous else "A"
+    return cls(numba.from_dtype(value.dtype), value.ndim, not value.flags.writeable, layout)
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    """Whether words of this kind hold the value without loss."""
+    if kind is types.float64:
+        return isinstance(value, float | int | np.floating | np.integer)
+    if kind is types.int64:
+        return isinstance(value, int | np.integer)
+    if kind is types.boolean:
+        return isinstance(value, bool | np.bool_)
+    return isinstance(value, tuple) and len(value) == len(kind) and all(map(_fits, value, kind))
 
 
 def _number_type(value: Any, annotation: Any) -> Any:

@@ -5,9 +5,9 @@ from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
-from numba.core import types
+from numba.core import cgutils, types
 from numba.cpython.unsafe.tuple import tuple_setitem
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, lower_builtin, overload, type_callable
 
 from hrl.jit import arrays
 
@@ -52,21 +52,35 @@ def value_at(setting: Any, first: Any, second: Any) -> float:
     return setting if isinstance(setting, Real) else setting.at(first, second)  # type: ignore[return-value]
 
 
-@intrinsic
-def _part(typing_context: Any, vector: Any, begin: Any, length: Any) -> Any:
-    kind = arrays.BorrowedVector(vector.dtype, 1, not vector.mutable)
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        data = context.make_array(vector)(context, builder, values[0]).data
-        return arrays.make(context, builder, kind, builder.gep(data, [values[1]]), [values[2]])
-
-    return kind(vector, types.intp, types.intp), generate
-
-
-@native(lambda vector, begin, length: lambda vector, begin, length: _part(vector, begin, length))
 def part(vector: np.ndarray, begin: int, length: int) -> np.ndarray:
     """`vector[begin : begin + length]` of a field, for bounds that are known to be right."""
     return vector[begin : begin + length]
+
+
+part.has_native_form = True  # type: ignore[attr-defined]
+
+
+@type_callable(part)
+def _type_of_part(context: Any) -> Any:
+    def typer(vector: Any, begin: Any, length: Any) -> Any:
+        is_plain = isinstance(vector, types.Array) and vector.ndim == 1 and vector.layout == "C"
+        return arrays.BorrowedVector(vector.dtype, 1, not vector.mutable) if is_plain else None
+
+    return typer
+
+
+@lower_builtin(part, types.Array, types.Integer, types.Integer)
+def _part(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector = context.make_array(signature.args[0])(context, builder, values[0])
+    begin, length = (
+        context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2)
+    )
+    if context.enable_boundscheck:
+        room = builder.add(vector.nitems, vector.nitems.type(1))
+        cgutils.do_boundscheck(context, builder, begin, room)
+        cgutils.do_boundscheck(context, builder, length, builder.sub(room, begin))
+    start = builder.gep(vector.data, [begin])
+    return arrays.make(context, builder, signature.return_type, start, [length])
 
 
 @native(lambda items, i, value: lambda items, i, value: tuple_setitem(items, i, value))

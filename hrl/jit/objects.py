@@ -4,18 +4,28 @@ In compiled code an object is a pointer to a struct on the stack. Once the metho
 LLVM keeps the fields in registers, so assigning to a field costs what a local variable does.
 """
 
+import operator
 from types import FunctionType
 from typing import Any
 
+import attrs
 from llvmlite import ir
 from numba.core import errors, types
-from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.imputils import (
+    lower_builtin,
+    lower_cast,
+    lower_getattr_generic,
+    lower_setattr_generic,
+)
+from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import models, register_model
+from numba.extending import models, overload, register_model
 
 from hrl.jit import arrays
-from hrl.jit.fingerprint import digest, fingerprint, is_builtin, members, serial
+from hrl.jit.fingerprint import digest, fingerprint
 from hrl.jit.functions import dispatcher
+from hrl.jit.origins import declares, is_builtin, is_constant, members, serial
+from hrl.jit.pipeline import caller_is_checked
 
 
 class ObjectType(types.Type):
@@ -25,6 +35,18 @@ class ObjectType(types.Type):
         self.fields = fields
         described = [(name, _spelled(kind)) for name, kind in fields.items()]
         super().__init__(f"{cls.__name__}#{digest(fingerprint(cls), described)}")
+
+    @property
+    def is_number(self) -> bool:
+        """Whether it stands for a float, which its method `now` gives."""
+        return hasattr(self.cls, "__float__") and hasattr(self.cls, "now")
+
+    def can_convert_to(self, context: Any, other: Any) -> Any:
+        return Conversion.safe if self.is_number and other == types.float64 else None
+
+    def unify(self, context: Any, other: Any) -> Any:
+        is_real = isinstance(other, types.Float | types.Integer)
+        return types.float64 if self.is_number and is_real else None
 
     def struct(self, context: Any) -> Any:
         return ir.LiteralStructType([context.get_value_type(k) for k in self.fields.values()])
@@ -53,8 +75,10 @@ def object_type(cls: type, fields: dict[str, Any]) -> ObjectType:
 class Method(types.Callable, types.Type):
     """A function bound to its first argument, whose value it shares."""
 
-    def __init__(self, this: Any, function: FunctionType) -> None:
-        self.this, self.function = this, dispatcher(function)
+    def __init__(self, this: Any, function: Any, checked: bool = False) -> None:
+        # A user's class can put anything in the fields that it inherits.
+        checked = checked or not is_builtin(getattr(this, "cls", Method))
+        self.this, self.function = this, dispatcher(function, checked)
         super().__init__(f"{this}.{self.function.__qualname__}")
 
     def get_call_type(self, context: Any, arguments: Any, keywords: Any) -> Any:
@@ -91,10 +115,14 @@ class _Attributes(AttributeTemplate):
             return this.fields[name]
         member = members(this.cls).get(name)
         if isinstance(member, FunctionType):
-            return Method(this, member)
+            return Method(this, member, caller_is_checked())
         if isinstance(member, property):
-            return _getter(this, member).get_call_type(self.context, (), {}).return_type
-        if isinstance(member, int | float | tuple):
+            return (
+                Method(this, member.fget, caller_is_checked())
+                .get_call_type(self.context, (), {})
+                .return_type
+            )
+        if isinstance(member, int | float | tuple) and is_constant(member):
             return self.context.resolve_value_type(member)
         raise errors.TypingError(
             f"{this.cls.__name__} has no attribute '{name}' that compiled code can use: a field"
@@ -102,8 +130,11 @@ class _Attributes(AttributeTemplate):
         )
 
 
-def _getter(this: ObjectType, member: Any) -> Method:
-    return Method(this, member.fget)
+def _call(context: Any, builder: Any, this: ObjectType, value: Any, function: Any) -> Any:
+    """Emit a call of a method without arguments. Gives its result, and that result's type."""
+    method = Method(this, function, caller_is_checked())
+    signature = method.get_call_type(context.typing_context, (), {})
+    return context.get_function(method, signature)(builder, [value]), signature.return_type
 
 
 @lower_getattr_generic(ObjectType)
@@ -117,9 +148,7 @@ def _get(context: Any, builder: Any, this: ObjectType, value: Any, name: str) ->
     if isinstance(member, FunctionType):
         return value
     if isinstance(member, property):
-        getter = _getter(this, member)
-        signature = getter.get_call_type(context.typing_context, (), {})
-        return context.get_function(getter, signature)(builder, [value])
+        return _call(context, builder, this, value, member.fget)[0]
     kind = context.typing_context.resolve_value_type(member)
     return context.get_constant_generic(builder, kind, member)
 
@@ -132,7 +161,60 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) 
             f"cannot assign to {this.cls.__name__}.{name}: only numbers and tuples of numbers, in"
             " a class that is not frozen, can be replaced (write into an array with [:] =)"
         )
+    if _watches_assignment(this.cls, name):
+        raise errors.TypingError(
+            f"cannot assign to {this.cls.__name__}.{name}: compiled code would skip its converter,"
+            " validator or __setattr__. Declare it with on_setattr=attrs.setters.NO_OP"
+        )
     builder.store(arguments[1], this.pointer_to(name, context, builder, arguments[0]))
+
+
+def _watches_assignment(cls: type, name: str) -> bool:
+    """Whether Python would run some code of the user's on assigning to this field."""
+    setter = cls.__setattr__
+    if not isinstance(setter, FunctionType):
+        return False
+    if not setter.__globals__["__name__"].startswith("attr."):
+        return True
+    field = attrs.fields_dict(cls).get(name)
+    if field is None or field.on_setattr is attrs.setters.NO_OP or is_builtin(declares(cls, name)):
+        return False
+    return bool(field.on_setattr or field.validator) or field.converter not in (None, float)
+
+
+@lower_builtin(operator.is_, ObjectType, ObjectType)
+def _is(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.icmp_unsigned("==", *arguments)
+
+
+@lower_cast(ObjectType, types.Float)
+def _as_float(context: Any, builder: Any, this: ObjectType, kind: Any, value: Any) -> Any:
+    return context.cast(builder, *_call(context, builder, this, value, this.cls.now), kind)  # type: ignore[attr-defined]
+
+
+def _is_number(kind: Any) -> bool:
+    return isinstance(kind, ObjectType) and kind.is_number
+
+
+@overload(float, strict=False, jit_options={"forceinline": True})
+def _float_of_object(this: Any) -> Any:
+    return (lambda this: this * 1.0) if _is_number(this) else None
+
+
+def _teach_arrays(operation: Any) -> None:
+    """numba converts the operands of numbers' operators, but not those of arrays'."""
+
+    @overload(operation, strict=False)
+    def with_array(a: Any, b: Any) -> Any:
+        if _is_number(a) and isinstance(b, types.Array):
+            return lambda a, b: operation(float(a), b)
+        if isinstance(a, types.Array) and _is_number(b):
+            return lambda a, b: operation(a, float(b))
+        return None
+
+
+for _name in ("add", "sub", "mul", "truediv", "pow", "iadd", "isub", "imul", "itruediv"):
+    _teach_arrays(getattr(operator, _name))
 
 
 def is_frozen(cls: type) -> bool:

@@ -1,46 +1,50 @@
-"""numba's compiler, made stricter about assignments, and stopped short of machine code."""
+"""numba's compiler, made stricter, and stopped short of machine code."""
 
 from typing import Any
 
-from numba.core import compiler, compiler_machinery, errors, ir, typed_passes, types
+from numba.core import compiler, ir, typed_passes, untyped_passes
 
+from hrl.jit import interrupts
+from hrl.jit.errors import blamed_on
+from hrl.jit.faithful import FaithfulLowering
 from hrl.jit.fragments import Fragment
+from hrl.jit.refusals import RefuseGlobalRandomness, RefuseOtherMeanings, RefuseTruncation
+
+_compiling: list[Any] = []
+"""The flags of the functions being compiled, callers first. numba compiles under one lock."""
 
 
-@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=True)
-class RefuseTruncation(compiler_machinery.AnalysisPass):
-    """numba would round a float that is assigned to an integer field, where Python keeps it."""
-
-    _name = "hrl_refuse_truncation"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        for block in state.func_ir.blocks.values():
-            for statement in block.find_insts(ir.SetAttr):
-                field = state.calltypes[statement].args[1]
-                if _loses(state.typemap[statement.value.name], field):
-                    raise errors.TypingError(
-                        f"field '{statement.attr}' began as {field}, which cannot hold this value:"
-                        " annotate it as float, or give it a first value of the right kind",
-                        loc=statement.loc,
-                    )
-        return False
-
-
-def _loses(value: Any, field: Any) -> bool:
-    if isinstance(field, types.BaseTuple) and isinstance(value, types.BaseTuple):
-        return any(map(_loses, value, field))
-    if isinstance(field, types.Boolean):
-        return not isinstance(value, types.Boolean)
-    return isinstance(field, types.Integer) and isinstance(value, types.Float)
+def caller_is_checked() -> bool:
+    return bool(_compiling and _compiling[-1].boundscheck)
 
 
 class Pipeline(compiler.CompilerBase):
+    lowering: Any = typed_passes.NativeLowering
+
+    def compile_extra(self, function: Any) -> Any:
+        interrupts.poll()
+        _compiling.append(self.state.flags)
+        try:
+            with blamed_on(ir.Loc(function.__code__.co_filename, function.__code__.co_firstlineno)):
+                return super().compile_extra(function)
+        finally:
+            _compiling.pop()
+
     def define_pipelines(self) -> list[Any]:
         self.state.library = Fragment(self.state.targetctx.codegen(), "fragment")
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(RefuseTruncation, typed_passes.NopythonTypeInference)
+        passes.passes = [
+            (self.lowering if step is typed_passes.NativeLowering else step, description)
+            for step, description in passes.passes
+        ]
+        passes.add_pass_after(RefuseGlobalRandomness, untyped_passes.InlineClosureLikes)
+        for refusal in (RefuseTruncation, RefuseOtherMeanings):
+            passes.add_pass_after(refusal, typed_passes.NopythonTypeInference)
         passes.finalize()
         return [passes]
+
+
+class FaithfulPipeline(Pipeline):
+    """For users' code."""
+
+    lowering = FaithfulLowering

@@ -1,10 +1,11 @@
-"""Copying and rewinding whatever compiled code can change.
+"""Finding and rewinding whatever compiled code can change.
 
 That is the fields of attrs objects that are not frozen, and the contents of writeable arrays.
 Read-only arrays are constants, which all copies share.
 """
 
-import copy
+import functools
+from collections.abc import Callable, Iterable
 from types import MethodType
 from typing import Any
 
@@ -22,11 +23,16 @@ def constant(values: ArrayLike, dtype: DTypeLike | None = None) -> np.ndarray:
     return array
 
 
+def is_object(value: Any) -> bool:
+    """Whether this is an attrs object that compiled code can use."""
+    return hasattr(type(value), "__attrs_attrs__") and getattr(value, "compiles", True)
+
+
 def fields_of(value: Any) -> dict[str, Any]:
     """What compiled code may use of an attrs object: its fields, and any other attributes."""
-    cls = type(value)
-    if not attrs.has(cls) or not getattr(value, "compiles", True):
+    if not is_object(value):
         return {}
+    cls = type(value)
     declared = attrs.fields_dict(cls)
     names = [name for name, field in declared.items() if field.metadata.get("compiles", True)]
     others = getattr(value, "__dict__", {})
@@ -34,25 +40,26 @@ def fields_of(value: Any) -> dict[str, Any]:
     return {name: getattr(value, name) for name in names if hasattr(value, name)}
 
 
-def clone(value: Any, copies: dict[int, Any] | None = None) -> Any:
-    """A copy that compiled code can change without changing `value`."""
-    copies = {} if copies is None else copies
-    if id(value) in copies:
-        return copies[id(value)]
-    twin = value
-    if isinstance(value, np.ndarray):
-        if value.flags.writeable or not value.flags.c_contiguous:
-            twin = value.copy()
-    elif isinstance(value, tuple):
-        twin = getattr(type(value), "_make", tuple)(clone(item, copies) for item in value)
-    elif isinstance(value, MethodType):
-        twin = MethodType(value.__func__, clone(value.__self__, copies))
-    elif fields := fields_of(value):
-        twin = copy.copy(value)
-        for name, field in fields.items():
-            object.__setattr__(twin, name, clone(field, copies))
-    copies[id(value)] = twin
-    return twin
+def children(value: Any) -> Iterable[Any]:
+    """What compiled code can reach directly from a value."""
+    if isinstance(value, tuple):
+        return value
+    if isinstance(value, MethodType):
+        return (value.__self__,)
+    if isinstance(value, functools.partial):
+        return value.func, *value.args, *value.keywords.values()
+    return fields_of(value).values()
+
+
+def parts_of(root: Any, below: Callable[[Any], Iterable[Any]] = children) -> list[Any]:
+    """The root and all that it holds, at any depth, each once."""
+    parts, seen = [root], {id(root)}
+    for part in parts:
+        for child in below(part):
+            if not isinstance(child, int | float | str | None) and id(child) not in seen:
+                seen.add(id(child))
+                parts.append(child)
+    return parts
 
 
 class Snapshot:
@@ -61,21 +68,12 @@ class Snapshot:
     def __init__(self, root: Any) -> None:
         self._fields: list[tuple[Any, str, Any]] = []
         self._arrays: list[tuple[np.ndarray, np.ndarray]] = []
-        pending, seen = [root], set()
-        while pending:
-            value = pending.pop()
-            value = value.__self__ if isinstance(value, MethodType) else value
-            if id(value) in seen:
-                continue
-            seen.add(id(value))
-            if isinstance(value, np.ndarray) and value.flags.writeable:
-                self._arrays.append((value, value.copy()))
-            fields = fields_of(value)
-            pending += value if isinstance(value, tuple) else fields.values()
-            if not is_frozen(type(value)):
-                self._fields += [
-                    (value, *item) for item in fields.items() if not fields_of(item[1])
-                ]
+        for part in parts_of(root):
+            if isinstance(part, np.ndarray) and part.flags.writeable:
+                self._arrays.append((part, part.copy()))
+            elif is_object(part) and not is_frozen(type(part)):
+                fields = fields_of(part).items()
+                self._fields += [(part, *field) for field in fields if not is_object(field[1])]
 
     def restore(self) -> None:
         assign = object.__setattr__

@@ -1,20 +1,22 @@
 """`Agent`, which the loop drives, and `Learner`, an agent with a Q table and exploration."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
 from hrl import jit
-from hrl.core import checks
+from hrl.core import checks, hooks
 from hrl.core.execution import Transition
 from hrl.core.option import Option, option_list
 from hrl.core.random import Random
-from hrl.core.schedules import scheduled
+from hrl.core.schedules import Schedule, scheduled
 from hrl.core.table import Table
 from hrl.core.view import View
 from hrl.core.world import Clock, State
 from hrl.learning.exploration import EpsilonGreedy, Softmax
+from hrl.learning.going_on import STOPPED, GoingOn, Leg, ending_with
 from hrl.learning.tally import NoTally
 from hrl.learning.task import Task
 
@@ -56,11 +58,13 @@ class Agent:
     def prepare(self, task: Task) -> None:
         """Make the tables. This runs once, on a copy, and every seed starts from the result."""
         self.rng, self.clock, self.tally = task.rng, task.clock, NoTally()
+        for name, field in jit.fields_of(self).items():
+            if isinstance(field, Schedule):
+                object.__setattr__(self, name, field.on(task.clock))
 
     def tables(self) -> dict[str, Table]:
-        """What `Results` keeps of each seed: by default, every field that is a table."""
-        fields = attrs.asdict(self, recurse=False)
-        return {name: field for name, field in fields.items() if isinstance(field, Table)}
+        """What `Results` keeps of each seed: by default, every table among the fields."""
+        return dict(_tables_in(self))
 
     def choose(self, state: State) -> int:
         """The number of an option that can start in this state."""
@@ -74,6 +78,10 @@ class Agent:
         """Whether to stop an option that would go on in this state."""
         return False
 
+    def interruptible(self, task: Task) -> np.ndarray:
+        """In an MDP, the mask of the options' entries where it can learn to interrupt."""
+        return np.zeros(len(task.options.beta), bool)
+
     def is_full(self) -> bool:
         """Whether `grow`, which runs in Python and may replace arrays, is due before a step."""
         return False
@@ -84,11 +92,39 @@ class Agent:
     def learn_from_step(self, step: Step) -> None:
         """Called after each primitive step."""
 
+    def learn_going_on(self, leg: Leg, reward: float) -> None:
+        """Called after that, to learn the value of going on with the option under way."""
+
     def learn_from_option(self, t: Transition) -> None:
         """Called when an option stops, by its β or because the episode terminates."""
 
     def learn_from_unfinished_option(self, t: Transition) -> None:
         """Called in place of `learn_from_option` when a time limit cuts an option short."""
+
+
+def _tables_in(holder: Any, path: str = "") -> Iterator[tuple[str, Table]]:
+    """Those in tuples and in users' objects too, by dotted names."""
+    fields = dict(enumerate(holder)) if isinstance(holder, tuple) else jit.fields_of(holder)
+    for name, field in fields.items():
+        if isinstance(field, Table):
+            yield f"{path}{name}", field
+        elif not jit.is_builtin(type(field)) and not isinstance(field, Agent):
+            yield from _tables_in(field, f"{path}{name}.")
+
+
+def prepared_copy(agent: Agent, task: Task) -> Agent:
+    """A copy that is ready to run, once its class has been checked."""
+    hooks.check_spelling(type(agent))
+    agent = jit.clone(agent)
+    with task.own_randomness():
+        agent.prepare(task)
+    if agent.rng is not task.rng:
+        raise TypeError(f"{type(agent).__name__}.prepare must call super().prepare(task)")
+    if len(agent.options or task.option_list) != task.n_options:
+        raise ValueError(
+            f"{type(agent).__name__}.prepare changed the agent's options. Give them when it is made"
+        )
+    return agent
 
 
 def _initial_q(value: Any) -> Any:
@@ -147,10 +183,28 @@ class Learner(Explorer):
     view: Any = checks.converted(View.of, None)
     interrupt: bool = checks.setting(False, checks.flag, metadata=jit.SHAPE)
     q: Table = prepared()
+    going_on: Any = prepared()
 
     def prepare(self, task: Task) -> None:
         super().prepare(task)
         self.q = task.table(self.initial_q, self.view)
+        self.going_on = self.value_of_going_on(task)
+
+    def value_of_going_on(self, task: Task) -> Any:
+        return GoingOn.of(task, self.initial_q, self.view, self.alpha)
+
+    def state_value(self, state: State) -> float:
+        """V(s) where an option stops, which the value of going on builds on: max Q(s, ·)."""
+        return self.q.best_value(state)
+
+    def learn_going_on(self, leg: Leg, reward: float) -> None:
+        self.going_on.record(leg, reward)
+        if leg.next_call == STOPPED and self.going_on.is_waiting():
+            self.going_on.settle(self.state_value(leg.next_state) if leg.discount else 0.0)
+
+    def learn_from_unfinished_option(self, t: Transition) -> None:
+        """Learn as if the option had ended the episode, with R + γᵏ G(s′, o) for its reward."""
+        self.learn_from_option(ending_with(t, self.going_on.completed(t.reward, t.discount)))
 
     def choose(self, state: State) -> int:
         return self.exploration.choose(self.q, state)
@@ -161,3 +215,8 @@ class Learner(Explorer):
     def interrupts(self, state: State, option: int) -> bool:
         """Where the option cannot start, `q` has no value for going on with it, so it goes on."""
         return self.interrupt and -np.inf < self.q.value(state, option) < self.q.best_value(state)
+
+    def interruptible(self, task: Task) -> np.ndarray:
+        options = task.options
+        root = options.calls.root[options.entries.column]
+        return self.interrupt & (options.starts.find_all(options.entries.rows(), root) >= 0)

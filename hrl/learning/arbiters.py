@@ -14,6 +14,7 @@ from hrl.core.table import Table
 from hrl.core.view import View
 from hrl.core.world import State
 from hrl.learning.agent import Explorer, prepared
+from hrl.learning.going_on import GoingOn, Leg, ending_with
 from hrl.learning.task import Task
 
 RULES = ("greatest_mass", "top_q", "minimize_loss", "negotiated_w")
@@ -33,7 +34,13 @@ class Rule:
     def scores(self, state: State, q: np.ndarray, exploring: bool) -> np.ndarray:
         return self.function(q, self.rng)
 
+    def learn_going_on(self, leg: Leg, reward: float) -> None:
+        pass
+
     def learn(self, t: Transition) -> None:
+        pass
+
+    def learn_from_unfinished(self, t: Transition) -> None:
         pass
 
 
@@ -50,6 +57,7 @@ class ArbiQ:
 
     view: View | None = checks.converted(View.of, None)
     q: Table = prepared()
+    going_on: Any = prepared()
     exploration: Any = prepared()
     alpha: Any = prepared()
     rng: Random = prepared()
@@ -59,6 +67,7 @@ class ArbiQ:
 
     def prepare(self, task: Task, agent: Explorer, n_modules: int) -> None:
         self.q = task.table(0.0, self.view, columns=n_modules)
+        self.going_on = GoingOn.of(task, 0.0, self.view, agent.alpha)
         self.exploration, self.alpha, self.rng = agent.exploration, agent.alpha, agent.rng
 
     def scores(self, state: State, q: np.ndarray, exploring: bool) -> np.ndarray:
@@ -67,13 +76,19 @@ class ArbiQ:
         self.previous, self.leader = self.leader, self.exploration.choose(self.q, state)
         return q[self.leader]
 
+    def learn_going_on(self, leg: Leg, reward: float) -> None:
+        self.going_on.record(leg, reward)
+
     def learn(self, t: Transition) -> None:
         """The next leader is already picked, unless nothing follows."""
-        if t.discount == 0:
-            self.q.move_towards(t.state, self.leader, t.reward, self.alpha)
-        else:
-            target = t.reward + t.discount * self.q.value(t.next_state, self.leader)
-            self.q.move_towards(t.state, self.previous, target, self.alpha)
+        leader, rest = self.leader, 0.0
+        if t.discount > 0:
+            leader, rest = self.previous, self.q.value(t.next_state, self.leader)
+        self.q.move_towards(t.state, leader, t.reward + t.discount * rest, self.alpha)
+        self.going_on.settle(rest)
+
+    def learn_from_unfinished(self, t: Transition) -> None:
+        self.learn(ending_with(t, self.going_on.completed(t.reward, t.discount)))
 
 
 def checked_arbiter(arbiter: Any) -> Any:

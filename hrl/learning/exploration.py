@@ -25,6 +25,14 @@ class EpsilonGreedy:
         options, _ = q.row(state)
         return options[self.rng.integers(len(options))]
 
+    def expected(self, q: Any, state: State) -> float:
+        """The mean value of what `choose` gives."""
+        epsilon, (_, values) = jit.value_at(self.epsilon, self.clock, 0), q.row(state)
+        total = 0.0
+        for value in values:
+            total += value
+        return (1 - epsilon) * top_two(values)[0] + epsilon * total / max(len(values), 1)
+
 
 @attrs.frozen
 class Softmax:
@@ -40,15 +48,29 @@ class Softmax:
             softmax_draw(values, jit.value_at(self.temperature, self.clock, 0), self.rng)
         ]
 
+    def expected(self, q: Any, state: State) -> float:
+        temperature, (_, values) = jit.value_at(self.temperature, self.clock, 0), q.row(state)
+        best, total, weighted = top_two(values)[0], 0.0, 0.0
+        for value in values:
+            weight = _weight(value, best, temperature)
+            total, weighted = total + weight, weighted + weight * value
+        return weighted / total
+
+
+def _weight(value: float, best: float, temperature: float) -> float:
+    if value == best:
+        return 1.0
+    # Any weight below this is lost in the rounding of the total.
+    return math.exp((value - best) / temperature) if value - best >= -40 * temperature else 0.0
+
 
 def softmax_draw(values: np.ndarray, temperature: float, rng: Random) -> int:
     if temperature <= 0:
         return argmax(values, rng)
     best, total, chosen = top_two(values)[0], 0.0, 0
     for i in range(len(values)):
-        # Any weight below this is lost in the rounding of the total.
-        if values[i] - best >= -40 * temperature:
-            weight = math.exp((values[i] - best) / temperature) if values[i] < best else 1.0
+        weight = _weight(values[i], best, temperature)
+        if weight > 0:
             total += weight
             # Each value displaces the choice so far with its share of the weight so far.
             chosen = i if total == weight or rng.random() * total < weight else chosen

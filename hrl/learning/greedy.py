@@ -2,7 +2,7 @@
 
 import attrs
 
-from hrl.core.random import argmax
+from hrl.core.random import argmax, best_score
 from hrl.core.world import Clock, State
 from hrl.learning.agent import Agent
 from hrl.learning.tally import NoTally
@@ -21,6 +21,9 @@ class Greedy(Agent):
 
     def choose(self, state: State) -> int:
         options, scores = self.source.preferences(state)
+        if len(options) != len(scores) or len(scores) == 0:
+            raise IndexError("preferences must give a score for each option that can start")
+        best_score(scores)
         return options[argmax(scores, self.rng)]
 
     def interrupts(self, state: State, option: int) -> bool:

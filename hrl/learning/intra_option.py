@@ -1,5 +1,7 @@
 """Intra-option Q-learning (Sutton, Precup and Singh 1999, section 6)."""
 
+from typing import Any
+
 import attrs
 import numpy as np
 
@@ -10,6 +12,7 @@ from hrl.core.ragged import Pairs, row_of_entries
 from hrl.core.random import Random
 from hrl.core.table import StateTable
 from hrl.learning.agent import Learner, Step, prepared
+from hrl.learning.going_on import NeverCut
 from hrl.learning.task import Task
 
 
@@ -55,6 +58,10 @@ class IntraOptionQLearning(Learner):
             initial = initial[self.table.entries.rows(), self.table.entries.column][pairs.rows()]
         self.by_action = StateTable.filled(pairs, self.clock, np.nan_to_num(initial, neginf=0))
 
+    def value_of_going_on(self, task: Task) -> Any:
+        """It learns from single steps, which no time limit can cut."""
+        return NeverCut()
+
     def choose(self, state: int) -> int:
         if self.primitives_only:
             return random_primitive(self.table, state, self.rng)
@@ -72,14 +79,14 @@ class IntraOptionQLearning(Learner):
             if self.by_action.find(entry, step.action) >= 0:
                 beta, rest = table.termination(step.next_state, option), best
                 if beta < 1:
-                    going_on = self.going_on(table.entries.find(step.next_state, option))
+                    going_on = self.value_at(table.entries.find(step.next_state, option))
                     rest = (1 - beta) * going_on + beta * best
                 target = step.reward + step.discount * rest
                 self.by_action.move_towards(entry, step.action, target, self.alpha)
                 if table.can_start(step.state, option):
-                    self.q.set(step.state, option, self.going_on(entry))
+                    self.q.set(step.state, option, self.value_at(entry))
 
-    def going_on(self, entry: int) -> float:
+    def value_at(self, entry: int) -> float:
         """Q(s, o), wherever the option can be."""
         first, count = self.by_action.pairs.span(entry)
         return _dot(jit.part(self.table.probability, first, count), self.by_action.row(entry)[1])
@@ -87,7 +94,10 @@ class IntraOptionQLearning(Learner):
     def interrupts(self, state: int, option: int) -> bool:
         if not self.interrupt or len(self.table.starting(state)) == 0:
             return False
-        return self.going_on(self.table.entries.find(state, option)) < self.q.best_value(state)
+        return self.value_at(self.table.entries.find(state, option)) < self.q.best_value(state)
+
+    def interruptible(self, task: Task) -> np.ndarray:
+        return np.full(len(task.options.beta), self.interrupt)
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> float:

@@ -5,14 +5,18 @@ from typing import Any
 import attrs
 import numpy as np
 
+from hrl import jit
 from hrl.core.execution import Execution
 from hrl.core.random import Random
+from hrl.core.table import Table
 from hrl.core.world import Clock, State
 from hrl.learning.agent import Agent, Step
+from hrl.learning.going_on import STOPPED, Leg
 from hrl.learning.tally import NoTally, Tally
 from hrl.learning.task import Task
 
 NEVER = 2**62
+_MOST_GROWTHS = 10_000
 _COLUMNS = {
     "steps": np.int64,
     "decisions": np.int64,
@@ -43,6 +47,7 @@ class Loop:
         row_limit: the steps after which a row of the log is closed, with `truncated` set.
         continuing: whether the world goes on through that limit, and is not reset.
         parts: sums the reward's named parts.
+        last_states: where the episode before the latest to finish ended, and where that one did.
         until: the step at which `advance` returns.
     """
 
@@ -53,6 +58,7 @@ class Loop:
     row_limit: int
     continuing: bool
     parts: Any
+    last_states: tuple[State, State]
     until: int = 0
     row_began: int = 0
     decisions: int = 0
@@ -68,7 +74,13 @@ class Loop:
         names = [f"part.{name}" for name in task.reward_parts]
         parts = Tally.of(names) if names else NoTally()
         execution = task.execution(Random(), agent.rng)
-        return cls(agent, execution, agent.clock, episodes, row_limit, continuing, parts)
+        taken = {"agent", "seed", "episode", "total_steps", *_COLUMNS, *names}
+        for name in taken.intersection(agent.tally.names):
+            raise ValueError(f"The curves have a column '{name}' already: rename the tally's")
+        last_states = execution.state, execution.state
+        return cls(
+            agent, execution, agent.clock, episodes, row_limit, continuing, parts, last_states
+        )
 
     def columns(self) -> dict[str, type]:
         """The names and types of what `close_row` logs."""
@@ -77,6 +89,14 @@ class Loop:
     @property
     def row_width(self) -> int:
         return len(self.columns())
+
+    def latest_beginning(self) -> tuple[State, int]:
+        """What `next_episode` was given for the episode that took the latest step."""
+        if self.continuing:
+            return self.last_states[1], 0
+        if self.row_began == self.clock.steps:
+            return self.last_states[0], self.clock.episodes - 1
+        return self.last_states[1], self.clock.episodes
 
     def begin(self, words: np.ndarray) -> None:
         """Start a seed, from its `seed_words`."""
@@ -103,10 +123,13 @@ class Loop:
 
     def make_room(self) -> None:
         """In Python, between calls of `advance`."""
+        growths = 0
         while self.agent.is_full():
             self.agent.grow()
+            if (growths := growths + 1) == _MOST_GROWTHS:
+                raise RuntimeError(f"{type(self.agent).__name__}.is_full stays true after grow")
         if self.execution.world.is_full():
-            self.execution.world.grow(self.agent.tables().values())
+            self.execution.world.grow(t for t in jit.parts_of(self.agent) if isinstance(t, Table))
 
     def step(self, log: Log) -> tuple[State, float]:
         """Take one primitive step, and return where it led and what it paid."""
@@ -114,7 +137,7 @@ class Loop:
         if not run.running:
             run.begin(agent.choose(run.state))
             self.decisions += 1
-        state = run.state
+        state, call = run.state, run.innermost()
         outcome = run.step()
         self.clock.steps += 1
         self.reward += outcome.reward
@@ -130,11 +153,14 @@ class Loop:
             run.running = False
         at_limit = self.clock.steps - self.row_began == self.row_limit
         over = outcome.terminated or outcome.truncated or (at_limit and not self.continuing)
+        next_call = run.innermost() if run.running else STOPPED
+        agent.learn_going_on(Leg(state, call, discount, run.state, next_call, over), outcome.reward)
         if not run.running:
             agent.learn_from_option(run.transition(over))
         elif over:
             agent.learn_from_unfinished_option(run.transition(over))
         if over:
+            self.last_states = self.last_states[1], run.state
             run.state = run.world.next_episode(run.state, self.clock.episodes + 1, run.world_rng)
             run.running = False
         if over or at_limit:

@@ -145,14 +145,28 @@ class MAXQ(Explorer):
                 cooled = self.cooled[family] * self.graph.cooling[family]
                 self.cooled[family] = cooled if cooled > 1e-100 else 0.0
             child_ended = ended
+        for level in range(highest - 1 if t.last else 0):
+            self.complete_unfinished(level, t.next_state)
         self.depth = 0 if t.last else max(highest - 1, 0)
         self.length *= self.depth > 0
 
     def complete(self, level: int, after: int, ended: bool) -> None:
-        node, edge, began = self.stack[level, 0], self.stack[level, 1], self.stack[level, 2]
+        node = self.stack[level, 0]
         outer, inner = 0.0, self.graph.pseudo_reward[after, node]
         if not ended:
             outer, inner = self.evaluate(node, after)
+        self.move_back(level, outer, inner)
+
+    def complete_unfinished(self, level: int, after: int) -> None:
+        """A time limit has cut this level's child, so what follows that child is C(i, s′, a)."""
+        edge = self.stack[level, 1]
+        if self.graph.child[after, edge] == self.stack[level + 1, 0]:
+            outer = self.completing(self.completion, after, edge)
+            self.move_back(level, outer, self.completing(self.inner, after, edge))
+
+    def move_back(self, level: int, outer: float, inner: float) -> None:
+        """Move C and C̃ in each state that this level's child went through."""
+        edge, began = self.stack[level, 1], self.stack[level, 2]
         for i in range(self.length - 1, began - 1, -1):
             state, outer, inner = self.trail[i], self.gamma * outer, self.gamma * inner
             row = self.graph.completion[state, edge]

@@ -15,7 +15,7 @@ from hrl.core.random import seed_words
 from hrl.core.view import View
 from hrl.core.world import State
 from hrl.learning import search_parts
-from hrl.learning.agent import Agent, prepared
+from hrl.learning.agent import Agent, prepared, prepared_copy
 from hrl.learning.loop import NEVER
 from hrl.learning.tally import Tally
 from hrl.learning.task import Task
@@ -117,8 +117,10 @@ class MCTS(Agent):
 
     def choose(self, state: State) -> int:
         self.planner.begin(state)
+        slices = 0
         while not self.planner.think():
-            pass
+            slices += 1
+            jit.listen(slices * _SLICE - 1)
         self.tally.add(0, self.planner.search.steps)
         return self.planner.search.choice()
 
@@ -165,11 +167,15 @@ class _Standalone:
     """Searches outside a run. Compiled code returns now and then, so that Ctrl-C is heard."""
 
     def __init__(self, settings: MCTS, world: Any, key: list[Any]) -> None:
-        self.key, self.task, agent = key, Task.of(world, settings.options), attrs.evolve(settings)
+        self.key, self.task = key, Task.of(world, settings.options)
         self.held = [getattr(settings, f.name) for f in attrs.fields(type(settings)) if f.init]
-        agent.prepare(self.task)
+        agent: Any = prepared_copy(attrs.evolve(settings), self.task)
         self.planner, self.words = agent.planner, seed_words(0, 1)
         self.advance = jit.Compiled(_advance, self.planner, self.words)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy of the settings has nothing prepared."""
+        return type(None), ()
 
     def search(self, state: Any, seed: int) -> SearchResult:
         world, search = self.task.world, self.planner.search

@@ -1,12 +1,17 @@
 """Model-based SMDP learning: estimate R and F from executions, and plan with them, as Dyna does."""
 
+from typing import Any
+
 import attrs
 import numpy as np
 
+from hrl import jit
 from hrl.core import checks
 from hrl.core.execution import Transition
+from hrl.core.schedules import VisitCount
 from hrl.core.table import StateTable
 from hrl.learning.agent import Learner, prepared
+from hrl.learning.going_on import GoingOn
 from hrl.learning.task import Task
 
 _NONE = -1
@@ -17,30 +22,30 @@ class SampleModel:
     """The sample means of R(s, o) and F(s, o, ·), in memory that follows the outcomes seen.
 
     Each slot of `q` heads a linked list of edges. An edge sums γᵏ over the executions that ended
-    in its state. One that a time limit cut short leads to the same option there, not to a choice.
+    in its state. One that a time limit cut short leads to the value of `going_on` at its `cut`.
     """
 
     q: StateTable
+    going_on: Any
     runs: np.ndarray
     reward: np.ndarray
     head: np.ndarray
     tried_state: np.ndarray
     tried_option: np.ndarray
     after: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
-    going_on: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
+    cut: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
     link: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
     discount: np.ndarray = attrs.Factory(lambda: np.zeros(1024))
     n_tried: int = 0
     n_edges: int = 0
 
     @classmethod
-    def of(cls, q: StateTable) -> "SampleModel":
+    def of(cls, q: StateTable, going_on: Any) -> "SampleModel":
         n = len(q.values)
-        return cls(
-            q, np.zeros(n), np.zeros(n), np.full(n, _NONE), np.zeros(n, int), np.zeros(n, int)
-        )
+        sums, tried = (np.zeros(n), np.zeros(n)), (np.zeros(n, int), np.zeros(n, int))
+        return cls(q, going_on, *sums, np.full(n, _NONE), *tried)
 
-    def add(self, t: Transition, going_on: int) -> None:
+    def add(self, t: Transition, cut: int) -> None:
         slot = self.q.slot(t.state, t.option)
         if self.runs[slot] == 0:
             self.tried_state[self.n_tried], self.tried_option[self.n_tried] = t.state, t.option
@@ -48,11 +53,11 @@ class SampleModel:
         self.runs[slot] += 1
         self.reward[slot] += t.reward
         edge = self.head[slot]
-        while edge != _NONE and (self.after[edge], self.going_on[edge]) != (t.next_state, going_on):
+        while edge != _NONE and (self.after[edge], self.cut[edge]) != (t.next_state, cut):
             edge = self.link[edge]
         if edge == _NONE:
             edge, self.n_edges = self.n_edges, self.n_edges + 1
-            self.after[edge], self.going_on[edge], self.discount[edge] = t.next_state, going_on, 0
+            self.after[edge], self.cut[edge], self.discount[edge] = t.next_state, cut, 0
             self.link[edge], self.head[slot] = self.head[slot], edge
         self.discount[edge] += t.discount
 
@@ -61,13 +66,13 @@ class SampleModel:
         slot = self.q.slot(state, option)
         total, edge = self.reward[slot], self.head[slot]
         while edge != _NONE:
-            after, going_on = self.after[edge], self.going_on[edge]
-            rest = self.q.best_value(after) if going_on == _NONE else self.q.value(after, going_on)
+            cut = self.cut[edge]
+            rest = self.q.best_value(self.after[edge]) if cut == _NONE else self.going_on.at(cut)
             total, edge = total + self.discount[edge] * rest, self.link[edge]
         return total / self.runs[slot]
 
     def grow(self) -> None:
-        for name in ("after", "going_on", "link", "discount"):
+        for name in ("after", "cut", "link", "discount"):
             setattr(self, name, np.resize(getattr(self, name), 2 * self.n_edges))
 
 
@@ -83,20 +88,24 @@ class ModelBasedLearning(Learner):
         task.require_listed(self)
         super().prepare(task)
         assert isinstance(self.q, StateTable)
-        self.model = SampleModel.of(self.q)
+        self.model = SampleModel.of(self.q, self.going_on)
+
+    def value_of_going_on(self, task: Task) -> Any:
+        """Nearly a sample mean, which still forgets the values that its early targets built on."""
+        return GoingOn.of(task, self.initial_q, None, VisitCount(0.9))
 
     def learn_from_option(self, t: Transition) -> None:
         self.model.add(t, _NONE)
         self.plan(t)
 
     def learn_from_unfinished_option(self, t: Transition) -> None:
-        if self.q.value(t.next_state, t.option) > -np.inf:
-            self.model.add(t, t.option)
-            self.plan(t)
+        self.model.add(t, self.going_on.cut)
+        self.plan(t)
 
     def plan(self, t: Transition) -> None:
         state, option, model = t.state, t.option, self.model
-        for _ in range(self.backups + 1):
+        for done in range(self.backups + 1):
+            jit.listen(done)
             self.q.set(state, option, model.expected(state, option))
             i = self.rng.integers(model.n_tried)
             state, option = model.tried_state[i], model.tried_option[i]

@@ -10,7 +10,7 @@ from hrl.core import checks
 from hrl.core.execution import Transition
 from hrl.core.option_table import OptionTable
 from hrl.core.ragged import Pairs, entries_of
-from hrl.core.schedules import scheduled
+from hrl.core.schedules import VisitCount, scheduled
 from hrl.core.table import StateTable, Table
 from hrl.core.unrolled import unroll
 from hrl.learning.agent import Agent, Step, prepared
@@ -29,23 +29,32 @@ class ModelLearning(Agent):
     the "intra" rule every step moves, for each option that could have taken it, R to
     r + γ(1 − β) R(s′), and F(x) to γ(1 − β) F(s′, x) + γβ 1{x = s′}. For a random π that is done
     for each action, and the results are mixed by π. Read the outcome with `models`.
+
+    Where a time limit cuts an execution, the "smdp" rule takes the rest from a model that the
+    "intra" rule learns beside it.
     """
 
     rule: str = checks.setting("intra", checks.one_of, ["intra", "smdp"])
     alpha: Any = checks.setting(0.25, scheduled, 0, 1, above=True)
     is_intra: bool = prepared()
+    learns_steps: bool = prepared()
+    step_alpha: Any = prepared()
     table: OptionTable = prepared()
     actions: Pairs = prepared()
     model: StateTable = prepared()
+    stepwise: StateTable = prepared()
     by_action: StateTable = prepared()
 
     def prepare(self, task: Task) -> None:
         task.require_listed(self, markov=True)
         super().prepare(task)
         self.table, self.is_intra = task.options, self.rule == "intra"
+        self.learns_steps = self.is_intra or task.cuts_options
+        self.step_alpha = self.alpha if self.is_intra else VisitCount()
         self.actions = entry_actions(task.options, len(task.world.actions))
         columns, option = _columns(task), self.table.entries.column
         self.model = self._with_rows(columns, option)
+        self.stepwise = self.model if self.is_intra else self._with_rows(columns, option)
         self.by_action = self._with_rows(columns, option[self.actions.rows()])
 
     def _with_rows(self, columns: Any, option: np.ndarray) -> StateTable:
@@ -67,9 +76,20 @@ class ModelLearning(Agent):
                 target = t.reward if column == REWARD else t.discount * (column == 1 + t.next_state)
                 self.model.move_towards(entry, column, target, self.alpha)
 
+    def learn_from_unfinished_option(self, t: Transition) -> None:
+        if not self.is_intra:
+            entry = self.table.entries.find(t.state, t.option)
+            after = self.table.entries.find(t.next_state, t.option)
+            for column in self.model.row(entry)[0]:
+                rest = t.discount * self.stepwise.value(after, column)
+                target = t.reward + rest if column == REWARD else rest
+                self.model.move_towards(entry, column, target, self.alpha)
+
     def learn_from_step(self, step: Step) -> None:
+        if not self.learns_steps:
+            return
         first, count = self.table.entries.span(step.state)
-        for entry in range(first, first + count * self.is_intra):
+        for entry in range(first, first + count):
             if self.actions.find(entry, step.action) >= 0:
                 self.update(entry, self.actions.find(entry, step.action), step)
 
@@ -78,14 +98,14 @@ class ModelLearning(Agent):
         beta = self.table.termination(step.next_state, option)
         after = self.table.entries.find(step.next_state, option)
         for column in self.model.row(entry)[0]:
-            rest = (1 - beta) * self.model.value(after, column) if beta < 1 else 0.0
+            rest = (1 - beta) * self.stepwise.value(after, column) if beta < 1 else 0.0
             rest += beta * (column == 1 + step.next_state)
             target = step.reward * (column == REWARD) + step.discount * rest
-            self.by_action.move_towards(row, column, target, self.alpha)
+            self.by_action.move_towards(row, column, target, self.step_alpha)
             mixed = 0.0
             for i in range(first, first + count):
                 mixed += self.table.probability[i] * self.by_action.value(i, column)
-            self.model.set(entry, column, mixed)
+            self.stepwise.set(entry, column, mixed)
 
     def models(self, mdp: Any, learned: np.ndarray) -> list[tuple[np.ndarray, Any]]:
         """Each option's R and sparse F, from one seed of `results.table(name, "model")`."""

@@ -1,6 +1,5 @@
 """An agent with several goals: each module learns its own values, and an arbiter chooses."""
 
-import math
 from typing import Any
 
 import attrs
@@ -15,6 +14,7 @@ from hrl.core.table import Table
 from hrl.core.world import State
 from hrl.learning.agent import Explorer, Step, prepared
 from hrl.learning.arbiters import ArbiQ, Rule, checked_arbiter
+from hrl.learning.going_on import GoingOn, Leg
 from hrl.learning.tally import Tally
 from hrl.learning.task import Task
 
@@ -48,7 +48,10 @@ class ModularAgent(Explorer):
     is_sarsa: bool = prepared()
     shares: np.ndarray = prepared()
     scale: np.ndarray = prepared()
+    paid: np.ndarray = prepared()
+    """Each module's reward for the latest step."""
     earned: np.ndarray = prepared()
+    going_on: Any = prepared()
     discount: float = attrs.field(default=1.0, init=False, repr=False)
     planned: int = attrs.field(default=-1, init=False, repr=False)
 
@@ -61,6 +64,9 @@ class ModularAgent(Explorer):
             [task.table(self.initial_q, m.view) for m in modules], modules, judge, task.n_options
         )
         self.is_sarsa, self.earned = self.learning == "sarsa", np.zeros(len(modules))
+        self.paid = np.zeros(len(modules))
+        each = [GoingOn.of(task, self.initial_q, m.view, self.alpha) for m in modules]
+        self.going_on = jit.switch(each, "record", "settle", "completed")
         self.shares = jit.constant([_shares(module, task.reward_parts) for module in modules])
         self.scale = jit.constant([module.scale for module in modules])
         self.tally = Tally.of(f"{kind}.{m.name}" for kind in ("module", "loss") for m in modules)
@@ -109,9 +115,15 @@ class ModularAgent(Explorer):
             reward = self.shares[i, 0] * step.reward
             for part in range(self.shares.shape[1] - 1):
                 reward += self.shares[i, 1 + part] * step.parts[part]
+            self.paid[i] = reward * self.scale[i]
             self.earned[i] += self.discount * reward * self.scale[i]
-            self.tally.add(i, reward * self.scale[i])
+            self.tally.add(i, self.paid[i])
         self.discount *= step.discount
+
+    def learn_going_on(self, leg: Leg, reward: float) -> None:
+        for i in range(len(self.paid)):
+            self.going_on.record(i, leg, self.paid[i])
+        self.council.judge.learn_going_on(leg, reward)
 
     def learn_from_option(self, t: Transition) -> None:
         tables, judge, following = self.council.tables, self.council.judge, -1
@@ -129,16 +141,15 @@ class ModularAgent(Explorer):
             tables.move_towards(
                 i, t.state, t.option, self.earned[i] + t.discount * rest, self.alpha
             )
+            self.going_on.settle(i, rest)
         judge.learn(t)
         self.planned = -1 if t.last else following
 
     def learn_from_unfinished_option(self, t: Transition) -> None:
-        tables = self.council.tables
         for i in range(len(self.earned)):
-            rest = tables.value(i, t.next_state, t.option)
-            if rest > -math.inf:
-                target = self.earned[i] + t.discount * rest
-                tables.move_towards(i, t.state, t.option, target, self.alpha)
+            target = self.going_on.completed(i, self.earned[i], t.discount)
+            self.council.tables.move_towards(i, t.state, t.option, target, self.alpha)
+        self.council.judge.learn_from_unfinished(t)
 
 
 def _shares(module: Module, parts: tuple[str, ...]) -> list[float]:

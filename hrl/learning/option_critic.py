@@ -128,7 +128,8 @@ class OptionCritic(Agent):
         job = (results.jobs[0] if which is None else results.job(which)).first_seed()
         theta, beta = job.dense("theta")[0], special.expit(job.dense("vartheta")[0])
         pi = special.softmax(theta.reshape(*beta.shape, -1) / self.temperature, axis=2)
+        numbering = None if self.view else job.facts.get("numbering")
         return [
-            Option(None, pi[:, o], beta[:, o], f"option {o}", self.view)
+            Option(None, pi[:, o], beta[:, o], f"option {o}", self.view, numbering=numbering)
             for o in range(self.n_options)
         ]

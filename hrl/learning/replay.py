@@ -3,9 +3,11 @@
 import attrs
 import numpy as np
 
+from hrl import jit
 from hrl.core import checks
 from hrl.core.execution import Transition
 from hrl.learning.agent import prepared
+from hrl.learning.going_on import STOPPED, ending_with
 from hrl.learning.smdp_q import SMDPQLearning
 from hrl.learning.task import Task
 
@@ -29,16 +31,32 @@ class ReplayQLearning(SMDPQLearning):
         if not isinstance(task.some_state, int | np.integer):
             raise TypeError("ReplayQLearning remembers states that are single integers")
         super().prepare(task)
-        self.places, self.numbers = np.zeros((self.capacity, 3), int), np.zeros((self.capacity, 2))
+        self.places, self.numbers = np.zeros((self.capacity, 4), int), np.zeros((self.capacity, 2))
 
     def learn_from_option(self, t: Transition) -> None:
+        self.remember(t, STOPPED)
+
+    def learn_from_unfinished_option(self, t: Transition) -> None:
+        self.remember(t, self.going_on.cut)
+
+    def remember(self, t: Transition, cut: int) -> None:
         places, numbers, i = self.places, self.numbers, self.seen % self.capacity
-        places[i, 0], places[i, 1], places[i, 2] = t.state, t.option, t.next_state
+        places[i, 0], places[i, 1], places[i, 2], places[i, 3] = (
+            t.state,
+            t.option,
+            t.next_state,
+            cut,
+        )
         numbers[i, 0], numbers[i, 1] = t.reward, t.discount
         self.seen += 1
         for again in range(1 + self.replays * t.steps):
-            i = self.rng.integers(min(self.seen, self.capacity)) if again else i
-            old = Transition(
-                places[i, 0], places[i, 1], numbers[i, 0], numbers[i, 1], places[i, 2], 0, False
-            )
-            SMDPQLearning.learn_from_option(self, old)
+            self.replay(self.rng.integers(min(self.seen, self.capacity)) if again else i)
+            jit.listen(again)
+
+    def replay(self, i: int) -> None:
+        places, reward, discount = self.places, self.numbers[i, 0], self.numbers[i, 1]
+        old = Transition(places[i, 0], places[i, 1], reward, discount, places[i, 2], 0, False)
+        cut = places[i, 3]
+        if cut != STOPPED:
+            old = ending_with(old, reward + discount * self.going_on.at(cut))
+        SMDPQLearning.learn_from_option(self, old)

@@ -17,6 +17,9 @@ class SMDPSarsa(SMDPQLearning):
         option, self.planned = self.planned, -1
         return option if option >= 0 else self.exploration.choose(self.q, state)
 
+    def state_value(self, state: State) -> float:
+        return self.exploration.expected(self.q, state)
+
     def learn_from_option(self, t: Transition) -> None:
         """Q(s, o) += α [R + γᵏ Q(s′, o′) − Q(s, o)], where o′ is the option chosen next."""
         target = t.reward

@@ -26,6 +26,7 @@ def root(task: Task, state: Any) -> State:
     if not isinstance(world, MDP):
         if type(state) is not type(task.some_state) and isinstance(task.some_state, tuple):
             raise TypeError(f"The state must be like {task.some_state!r}, not {state!r}")
+        world.check_state(state)
         return state
     is_number = isinstance(state, int | np.integer) and 0 <= state < world.n_states
     number = int(state) if is_number and state not in world.labels else world.index(state)

@@ -1,7 +1,5 @@
 """SMDP Q-learning (Sutton, Precup and Singh 1999, section 3.2), and Q-learning as its case."""
 
-import math
-
 import attrs
 
 from hrl.core import checks
@@ -17,12 +15,6 @@ class SMDPQLearning(Learner):
         """Q(s, o) += α [R + γᵏ max Q(s′, ·) − Q(s, o)]."""
         target = t.reward + t.discount * self.q.best_value(t.next_state)
         self.q.move_towards(t.state, t.option, target, self.alpha)
-
-    def learn_from_unfinished_option(self, t: Transition) -> None:
-        """The option would have gone on, so Q(s′, o) stands for the rest, where there is one."""
-        rest = self.q.value(t.next_state, t.option)
-        if rest > -math.inf:
-            self.q.move_towards(t.state, t.option, t.reward + t.discount * rest, self.alpha)
 
 
 @attrs.define

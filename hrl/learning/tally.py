@@ -14,9 +14,15 @@ class Tally:
     names: list[str] = attrs.field(metadata=checks.PYTHON_ONLY)
     sums: np.ndarray
 
+    def __attrs_post_init__(self) -> None:
+        if not all(isinstance(name, str) and name for name in self.names):
+            raise TypeError(f"A tally's columns are named by strings, not {self.names}")
+        if np.shape(self.sums) != (len(set(self.names)),) or len(self.sums) != len(self.names):
+            raise ValueError(f"A tally needs a different name for each column, not {self.names}")
+
     @classmethod
-    def of(cls, names: Iterable[str]) -> "Tally":
-        names = list(names)
+    def of(cls, names: str | Iterable[str]) -> "Tally":
+        names = [names] if isinstance(names, str) else list(names)
         return cls(names, np.zeros(len(names)))
 
     def add(self, column: int, amount: float) -> None:

@@ -1,23 +1,26 @@
 """What an agent is given before a run: a world, its options there, and a way to make tables."""
 
+import copy
 import functools
+from contextlib import AbstractContextManager
 from typing import Any
 
+import attrs
 import numpy as np
 
 from hrl import jit
-from hrl.core import unrolled
+from hrl.core import hooks, unrolled
 from hrl.core.execution import Execution
 from hrl.core.mdp import MDP
 from hrl.core.option import Option, names_of, primitives
 from hrl.core.option_functions import OptionFunctions
 from hrl.core.option_table import OptionTable
-from hrl.core.outcomes import TERMINATED
-from hrl.core.random import Random
-from hrl.core.simulator import SimulatedDynamics, Simulator
-from hrl.core.table import StateTable, Table
+from hrl.core.outcomes import CUT, TERMINATED
+from hrl.core.random import Random, own_randomness
+from hrl.core.simulator import Beginning, RepeatingDynamics, SimulatedDynamics, Simulator
+from hrl.core.table import PairTable, StateTable, Table
 from hrl.core.view import Indexer, View
-from hrl.core.view_table import Always, ViewTable
+from hrl.core.view_table import ViewTable
 from hrl.core.world import Clock, State
 
 _USE_STEPS = "Give steps= in place of episodes=, or set max_episode_steps="
@@ -32,7 +35,9 @@ class Task:
         options: the agent's options, as compiled code executes them.
         some_state: any state, to show compiled code their type.
         reward_parts: the names of the reward's parts.
+        numbering: the digest of an MDP's labels and actions.
         can_end: whether the world ends or cuts any episode.
+        can_cut: whether an episode can be cut, by a time limit or by the world, while values go on.
         usual_metric: what to plot.
         can_rewind: whether the world can be stepped from any state, as search needs.
         patience: the steps after which an episode with no time limit is taken to be endless.
@@ -42,6 +47,7 @@ class Task:
     options: Any
     some_state: State = 0
     reward_parts: tuple[str, ...] = ()
+    numbering: str | None = None
     can_end = True
     can_rewind = True
     actions_vary = False
@@ -53,16 +59,28 @@ class Task:
         self.world, self.option_list = world, primitives(world) if options is None else options
         self.option_names = names_of(self.option_list)
         self.clock, self.rng = Clock(), Random()
+        self.can_cut = world.max_episode_steps is not None
 
     @staticmethod
     def of(world: Any, options: list[Option] | None) -> "Task":
         if isinstance(world, MDP):
             return ListedTask(world, options)
         if isinstance(world, Simulator):
-            return SimulatedTask(world, options)
+            with own_randomness():
+                return SimulatedTask(world, options)
         if hasattr(world, "task"):
             return world.task(options)
         raise TypeError(f"A world is an hrl.MDP, an hrl.Simulator or hrl.envs.live(...): {world!r}")
+
+    def __deepcopy__(self, copies: dict[int, Any]) -> "Task":
+        """An agent that keeps its task shares it with its copies, but for what a seed changes."""
+        twin = copy.copy(self)
+        twin.clock, twin.rng = copy.deepcopy((self.clock, self.rng), copies)
+        return twin
+
+    def own_randomness(self) -> AbstractContextManager[None]:
+        """The guard under which a user's code runs in the interpreter."""
+        return own_randomness()
 
     @property
     def n_options(self) -> int:
@@ -75,10 +93,24 @@ class Task:
         """
         indexer, width = self.indexer(view and View.of(view)), columns or self.n_options
         _check_initial(initial, (indexer.size, width), np.less(initial, np.inf))
-        options = (
-            self.options if columns is None else Always(jit.constant(np.arange(columns), np.int32))
-        )
+        options = self.options if columns is None else None
         return ViewTable.filled(indexer, options, width, self.clock, initial)
+
+    @property
+    def cuts_options(self) -> bool:
+        return self.can_cut and bool((self.options.primitive[: self.n_options] < 0).any())
+
+    def with_time_limit(self) -> "Task":
+        limited = copy.copy(self)
+        limited.can_cut = True
+        return limited
+
+    def table_of_calls(self, initial: Any, view: View | None) -> Table:
+        """A new table with a value wherever an option, or one that it calls, can be under way."""
+        root = self.options.calls.root
+        if np.ndim(initial):
+            initial = np.nan_to_num(initial[:, root], neginf=0)
+        return self.table(initial, view, columns=len(root))
 
     def indexer(self, view: View | None) -> Indexer:
         raise NotImplementedError
@@ -125,8 +157,9 @@ class ListedTask(Task):
     def __init__(self, world: MDP, options: list[Option] | None) -> None:
         super().__init__(world, options)
         self.dynamics, self.options = world.dynamics, OptionTable.of(world, self.option_list)
-        o, self.reward_parts = world.outcomes, world.reward_parts
+        o, self.reward_parts, self.numbering = world.outcomes, world.reward_parts, world.numbering
         self.can_end = bool(o.ending.any())
+        self.can_cut = self.can_cut or bool((o.ending == CUT).any())
         self.actions_vary = bool(
             (np.diff(world.choices.first)[~world.terminal] < world.n_actions).any()
         )
@@ -156,6 +189,16 @@ class ListedTask(Task):
         _check_initial(0, shape, np.isfinite(initial))
         return StateTable.filled(pairs, self.clock, initial)
 
+    def table_of_calls(self, initial: Any, view: View | None) -> Table:
+        if view is not None:
+            return super().table_of_calls(initial, view)
+        entries = self.options.entries
+        if np.ndim(initial):
+            root = self.options.calls.root[entries.column]
+            initial = np.nan_to_num(initial[entries.rows(), root], neginf=0, posinf=0)
+        values = np.full(len(entries.column), initial, np.float64)
+        return PairTable(entries, self.clock, values, np.zeros(len(values), np.int64))
+
     def indexer(self, view: View | None) -> Indexer:
         return (view or View(np.arange(self.world.n_states))).on_mdp(self.world)
 
@@ -174,6 +217,7 @@ class SimulatedTask(Task):
 
     def __init__(self, world: Simulator, options: list[Option] | None) -> None:
         name = type(world).__name__
+        hooks.check_spelling(type(world))
         if not len(world.actions):
             raise TypeError(f"{name} must name its actions, as in: actions = ('left', 'right')")
         super().__init__(world, options)
@@ -194,6 +238,11 @@ class SimulatedTask(Task):
         if not isinstance(outcome, tuple) or len(outcome) != 3:
             raise TypeError(f"{name}.step must give (next_state, reward, terminated): {outcome!r}")
         self.reward_parts = getattr(outcome[1], "_fields", ())
+
+    def for_evaluation(self) -> Task:
+        twin, own = copy.copy(self), attrs.asdict(self.dynamics, recurse=False)
+        twin.dynamics = RepeatingDynamics(**own, beginning=Beginning(self.some_state))
+        return twin
 
     def indexer(self, view: View | None) -> Indexer:
         view = view or self.world.view()

@@ -143,6 +143,8 @@ class GraphBuilder:
             return action
         if task in above:
             raise ValueError(f"Subtask '{task.name}' calls itself")
+        if len(above) >= checks.MAX_DEPTH:
+            raise ValueError(f"Subtask '{task.name}' is over the limit of {checks.MAX_DEPTH} deep")
         if task not in self.nodes:
             self._add(task, (*above, task))
         return self.nodes[task]

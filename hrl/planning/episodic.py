@@ -15,13 +15,70 @@ from scipy.sparse import csgraph
 from hrl import jit
 from hrl.core.checks import first_true
 from hrl.core.ragged import entries_of, row_of_entries, row_sums
+from hrl.core.unrolled import reachable
 from hrl.planning.ordering import outward
 from hrl.planning.problem import NeverEnds, Problem, Solved
 
 
 def solve_episodic(problem: Problem, tol: float) -> Solved:
+    """A node from which no policy is sure to end is worth −∞."""
+    doomed, safe = _doomed(problem)
+    if not doomed.any():
+        return _solve_ending(problem, tol)
+    _check_avoided(problem, doomed)
+    rows = np.flatnonzero(safe)
+    per_node = np.bincount(problem.node_of_rows()[rows], minlength=problem.n_nodes)
+    values, chosen, bound = _solve_ending(problem.with_rows(rows, per_node), tol)
+    values[:-1][doomed] = -np.inf
+    chosen[chosen >= 0] = rows[chosen[chosen >= 0]]
+    return Solved(values, chosen, bound)
+
+
+def _doomed(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    """The mask of nodes from which no policy surely ends, and of rows that keep clear of them."""
+    node, n = problem.node_of_rows(), problem.n_nodes
+    doomed, safe, left = np.zeros(n, bool), np.ones(len(node), bool), problem
+    while True:
+        is_cut_off = np.ones(n, bool)
+        is_cut_off[outward(left, _ending_nodes(left) & ~doomed)[0]] = False
+        if not (is_cut_off & ~doomed).any():
+            return doomed, safe
+        safe = _closed(problem, safe & ~is_cut_off[node], is_cut_off)
+        per_node = np.bincount(node[safe], minlength=n)
+        doomed = (per_node == 0) & (np.diff(problem.first_row) > 0)
+        left = problem.with_rows(np.flatnonzero(safe), per_node)
+
+
+def _closed(problem: Problem, rows: np.ndarray, lost: np.ndarray) -> np.ndarray:
+    """A mask of rows, less those that can lead to a lost node. A node left with none is lost."""
+    rows, node, incoming = rows.copy(), problem.node_of_rows(), problem.moves().tocsc()
+    left, lost = np.bincount(node[rows], minlength=problem.n_nodes), np.flatnonzero(lost)
+    while len(lost):
+        dropped = np.unique(incoming.indices[entries_of(incoming.indptr, lost)[0]])
+        dropped = dropped[rows[dropped]]
+        rows[dropped] = False
+        np.subtract.at(left, node[dropped], 1)
+        lost = np.unique(node[dropped][left[node[dropped]] == 0])
+    return rows
+
+
+def _check_avoided(problem: Problem, doomed: np.ndarray) -> None:
+    """Other nodes are right to avoid the doomed ones only if going on for ever there costs."""
+    node = problem.node_of_rows()
+    is_met = reachable(problem.graph(), np.append(~doomed, False))[:-1]
+    endless = (doomed & is_met)[node] & (problem.terminates == 0)
+    paying = _circles(problem, endless)[0] & (problem.reward > 0)
+    free = _circles(problem, endless & (problem.reward == 0))[0]
+    if (row := first_true(paying | free)) is not None:
+        raise NeverEnds(
+            f"At gamma = 1 an episode never ends from {problem.describe(node[row])}, and can circle"
+            " there at no cost. Mark the terminal states, or use gamma < 1"
+        )
+
+
+def _solve_ending(problem: Problem, tol: float) -> Solved:
     values, chosen = _iterate(problem, _towards_the_end(problem))
-    free, circle = _free_circles(problem)
+    free, circle = _circles(problem, (problem.reward == 0) & (problem.terminates == 0))
     for margin in (16 * problem.rounding(values) + 1e-300) * 100.0 ** np.arange(4):
         lower, upper = _floor(problem, chosen, margin), _best_prize(problem)
         if (upper - values)[:-1][chosen >= 0].max(initial=0) > tol:
@@ -44,25 +101,17 @@ def _ending_nodes(problem: Problem) -> np.ndarray:
     return ends
 
 
-def _distances(problem: Problem, complaint: str) -> np.ndarray:
-    """The fewest steps from each node to one that can end."""
+def _distances(problem: Problem) -> np.ndarray:
+    """The fewest steps from each node to one that can end, or -1."""
     order, distance = outward(problem, _ending_nodes(problem))
     distances = np.full(problem.n_nodes + 1, -1)
     distances[order] = distance
-    if (node := first_true(distances[:-1] < 0)) is not None:
-        raise NeverEnds("At gamma = 1 " + complaint.format(problem.describe(node)))
     return distances
 
 
 def _towards_the_end(problem: Problem) -> np.ndarray:
     """In each node, the row that is likeliest to come nearer the end."""
-    has_choice = (np.diff(problem.first_row) > 1).any()
-    distance = _distances(
-        problem,
-        "no policy ends from {}. Mark the terminal states, or use gamma < 1"
-        if has_choice
-        else "this policy never ends from {}, so it has no value",
-    )
+    distance = _distances(problem)
     node = problem.node_of_rows()
     after = distance[problem.successor]
     nearer = (after >= 0) & (after < distance[node[row_of_entries(problem.first)]])
@@ -90,11 +139,12 @@ def _iterate(problem: Problem, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarr
         if not len(better):
             return latest
         chosen[better] = best[better]
-        _distances(
-            problem.with_rows(chosen[acts], acts),
-            "the value of {} is unbounded or undefined: a policy that never ends can circle, with"
-            " rewards, at no loss. Use gamma < 1",
-        )
+        distance = _distances(problem.with_rows(chosen[acts], acts))
+        if (node := first_true(distance[:-1] < 0)) is not None:
+            raise NeverEnds(
+                f"At gamma = 1 the value of {problem.describe(node)} is unbounded or undefined: a"
+                " policy that never ends can circle, with rewards, at no loss. Use gamma < 1"
+            )
 
 
 def _gains(problem: Problem, values: np.ndarray) -> np.ndarray:
@@ -126,24 +176,16 @@ def _best_prize(problem: Problem) -> np.ndarray:
     return upper
 
 
-def _free_circles(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-    """The maximal end components without reward: a mask of their rows, and each node's, or -1."""
-    free, node = (problem.reward == 0) & (problem.terminates == 0), problem.node_of_rows()
-    row, incoming, n = row_of_entries(problem.first), problem.moves().tocsc(), problem.n_nodes
+def _circles(problem: Problem, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The maximal end components within some rows: a mask of theirs, and each node's, or -1."""
+    node, row, n = problem.node_of_rows(), row_of_entries(problem.first), problem.n_nodes
     while True:
-        left = np.bincount(node[free], minlength=n)
-        lost = np.flatnonzero(left == 0)
-        while len(lost):
-            rows = np.unique(incoming.indices[entries_of(incoming.indptr, lost)[0]])
-            rows = rows[free[rows]]
-            free[rows] = False
-            np.subtract.at(left, node[rows], 1)
-            lost = np.unique(node[rows][left[node[rows]] == 0])
-        kept = free[row]
+        rows = _closed(problem, rows, np.bincount(node[rows], minlength=n) == 0)
+        kept = rows[row]
         edges = node[row[kept]], problem.successor[kept]
         graph = sparse.csr_array((np.ones(len(edges[0])), edges), (n, n))
         circle = csgraph.connected_components(graph, connection="strong")[1]
         leaving = row[kept][circle[edges[0]] != circle[edges[1]]]
         if not len(leaving):
-            return free, np.where(left > 0, circle, -1)
-        free[leaving] = False
+            return rows, np.where(np.bincount(node[rows], minlength=n) > 0, circle, -1)
+        rows[leaving] = False

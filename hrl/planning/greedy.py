@@ -1,5 +1,6 @@
 """The exact value of an agent's greedy policy, fast enough to take at every checkpoint."""
 
+import functools
 import math
 from typing import Any
 
@@ -7,20 +8,25 @@ import attrs
 import numpy as np
 
 from hrl import jit
-from hrl.core.random import top_two
+from hrl.core.random import best_score
 from hrl.planning.problem import NeverEnds, Problem
 from hrl.planning.smdp import SMDP, optimise
 
 _ROOM = 2**18
 _TOO_LARGE = -math.inf
+_DRAWS = 1000
 
 
 class GreedyValue:
-    """Ties are shared equally. The value is NaN if, at γ = 1, the policy may never end."""
+    """Ties are shared equally. The value is NaN if, at γ = 1, the policy may never end.
 
-    def __init__(self, smdp: SMDP, agent: Any) -> None:
-        problem, entries, start = smdp.problem, smdp.table.entries, smdp.start()
-        self.start, n = start, problem.n_nodes
+    Where the agent draws at random to rank its options, or to interrupt one, the chances of its
+    choices are the shares in 1,000 draws.
+    """
+
+    def __init__(self, smdp: SMDP, agent: Any, may_interrupt: bool) -> None:
+        problem = smdp.interruptible() if may_interrupt else smdp.problem
+        self.smdp, entries, start, n = smdp, smdp.table.entries, smdp.start(), problem.n_nodes
         self.chain = _Chain(
             problem,
             agent,
@@ -29,7 +35,7 @@ class GreedyValue:
             jit.constant(np.flatnonzero(start)),
             jit.constant(start),
             weight=np.zeros(len(problem.reward)),
-            **{k: np.zeros(n + 1, int) for k in ("acting", "order", "place", "lowest", "begin")},
+            **{k: np.zeros(n + 1, int) for k in ("order", "place", "lowest", "begin")},
             **{k: np.zeros(n + 1) for k in ("work", "leak", "known")},
             upper=np.zeros(_ROOM),
         )
@@ -39,16 +45,23 @@ class GreedyValue:
         value, chain = self._eliminate(), self.chain
         if value != _TOO_LARGE:
             return value
-        met = chain.place[:-1] >= 0
-        mixed = chain.problem.mixed(chain.weight)
-        rows = mixed.first_row[chain.acting[:-1]]
-        acts = met & (rows < mixed.first_row[chain.acting[:-1] + 1])
+        is_met = (chain.place[:-1] >= 0)[chain.problem.node_of_rows()]
         try:
-            return float(
-                self.start @ optimise(mixed.with_rows(rows[acts], acts), 1e-11).values[:-1]
-            )
+            solved = optimise(chain.problem.mixed(chain.weight * is_met), 1e-11)
+            return self.smdp.start_value(solved.values)
         except NeverEnds:
             return math.nan
+
+    @functools.cached_property
+    def _ask_everywhere(self) -> jit.Compiled:
+        return jit.Compiled(
+            _Chain.list_interruptions, self.chain, np.zeros(len(self.smdp.table.beta))
+        )
+
+    def chances_of_interruption(self) -> np.ndarray:
+        """For each entry of the option table."""
+        self._ask_everywhere()
+        return self._ask_everywhere.arguments[1]
 
 
 @attrs.frozen(eq=False)
@@ -60,7 +73,6 @@ class _Chain:
 
     Attributes:
         weight: the policy's weight on each row.
-        acting: for each node, the node whose rows it uses: itself, unless it is interrupted.
         order, place: the nodes met, breadth first, and each node's place among them, or -1.
         lowest, begin, upper: eliminated row i has weights on places lowest[i] to i − 1, which
             stand in `upper` from begin[i].
@@ -73,7 +85,6 @@ class _Chain:
     starts: np.ndarray
     start: np.ndarray
     weight: np.ndarray
-    acting: np.ndarray
     order: np.ndarray
     place: np.ndarray
     lowest: np.ndarray
@@ -111,7 +122,8 @@ class _Chain:
             self.order[i], self.place[self.starts[i]] = self.starts[i], i
         done = 0
         while done < count:
-            node = self.decide(self.order[done])
+            node = self.order[done]
+            self.decide(node)
             done += 1
             for row in range(p.first_row[node], p.first_row[node + 1]):
                 for i in range(p.first[row], p.first[row + 1] if self.weight[row] else 0):
@@ -121,27 +133,53 @@ class _Chain:
                         count += 1
         return count
 
-    def decide(self, node: int) -> int:
-        """Set the weights that a node uses, and return the node that owns those rows."""
-        n_states, acting = self.problem.n_nodes - len(self.entry_state), node
-        if node >= n_states:
-            state = self.entry_state[node - n_states]
-            self.weight[self.problem.first_row[node]] = 1.0
-            if self.agent.interrupts(state, self.entry_option[node - n_states]):
-                acting = state
-        if acting < n_states:
-            _, scores = self.agent.preferences(acting)
-            best, ties = top_two(scores)[0], 0
+    def decide(self, node: int) -> None:
+        """Weigh a node's rows. An option under way has one to go on, and then the state's own."""
+        first, end = self.problem.first_row[node], self.problem.first_row[node + 1]
+        entry = node - (self.problem.n_nodes - len(self.entry_state))
+        state, chance = node, 1.0
+        if entry >= 0:
+            state = self.entry_state[entry]
+            chance = self.chance_of_interruption(entry) if end - first > 1 else 0.0
+            self.weight[first] = 1 - chance
+            first += 1
+        weights = jit.part(self.weight, first, end - first)
+        for k in range(len(weights)):
+            weights[k] = 0.0
+        if chance > 0 and len(weights):
+            self.choose(state, weights, chance)
+
+    def choose(self, state: int, weights: np.ndarray, chance: float) -> None:
+        drawn, draws, done = self.agent.rng.count, 1, 0
+        while done < draws:
+            _, scores = self.agent.preferences(state)
+            if len(scores) != len(weights):
+                raise IndexError("preferences must give a score for each option that can start")
+            draws = _DRAWS if self.agent.rng.count != drawn else 1
+            best, ties = best_score(scores), 0
             for score in scores:
                 ties += int(score == best)
             for k in range(len(scores)):
-                self.weight[self.problem.first_row[acting] + k] = (scores[k] == best) / ties
-        self.acting[node] = acting
-        return acting
+                weights[k] += chance / (draws * ties) if scores[k] == best else 0.0
+            done += 1
+
+    def chance_of_interruption(self, entry: int) -> float:
+        drawn, draws, done, count = self.agent.rng.count, 1, 0, 0
+        while done < draws:
+            count += (
+                1 if self.agent.interrupts(self.entry_state[entry], self.entry_option[entry]) else 0
+            )
+            draws = _DRAWS if self.agent.rng.count != drawn else 1
+            done += 1
+        return count / draws
+
+    def list_interruptions(self, chances: np.ndarray) -> None:
+        for entry in range(len(chances)):
+            chances[entry] = self.chance_of_interruption(entry)
 
     def eliminate(self, i: int) -> bool:
         """Write V(i) in terms of earlier places alone. False if nothing ever leaves it."""
-        p, work, node = self.problem, self.work, self.acting[self.order[i]]
+        p, work, node = self.problem, self.work, self.order[i]
         low, high, known, leak = i, i, 0.0, 1 - p.gamma
         for row in range(p.first_row[node], p.first_row[node + 1]):
             if self.weight[row]:

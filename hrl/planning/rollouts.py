@@ -5,6 +5,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from hrl import jit
 from hrl.core.execution import Execution, NothingCanStart
 from hrl.core.random import Random
 from hrl.core.world import State
@@ -56,6 +57,7 @@ class Rollouts:
             if outcome.terminated:
                 return total, steps
             discount *= run.world.gamma
+            jit.listen(steps)
         leaf = self.leaf(run.state)
         if not abs(leaf) < np.inf:
             raise ValueError("A leaf value is infinite or NaN")

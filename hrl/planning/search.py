@@ -100,6 +100,7 @@ class Search:
         run.begin(int(self.tree.edges[edge].option))
         while run.running and self.elapsed + run.steps < self.depth:
             run.step()
+            jit.listen(run.steps)
         self.nodes[i], self.edges[i] = node, edge
         self.rewards[i], self.discounts[i] = run.reward, run.discount
         self.length, self.elapsed = i + 1, self.elapsed + run.steps

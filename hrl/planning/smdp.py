@@ -3,7 +3,9 @@
 import functools
 from typing import Any
 
+import attrs
 import numpy as np
+from scipy import sparse
 
 from hrl.core import checks, unrolled
 from hrl.core.mdp import MDP
@@ -12,7 +14,7 @@ from hrl.core.option_table import OptionTable
 from hrl.core.ragged import entries_of, row_sums
 from hrl.planning.discounted import solve_discounted
 from hrl.planning.episodic import solve_episodic
-from hrl.planning.problem import Problem, Solved
+from hrl.planning.problem import NeverEnds, Problem, Solved
 
 
 def optimise(problem: Problem, tol: float) -> Solved:
@@ -45,6 +47,16 @@ class SMDP:
     def start(self) -> np.ndarray:
         """The start distribution, over nodes."""
         return np.pad(self.mdp.start, (0, self.problem.n_nodes - self.mdp.n_states))
+
+    def start_value(self, values: np.ndarray, policy: str = "even the best") -> float:
+        """The mean of the nodes' values over the start distribution."""
+        starts = np.flatnonzero(self.mdp.start)
+        if (i := checks.first_true(values[starts] == -np.inf)) is not None:
+            raise NeverEnds(
+                f"At gamma = 1 {policy} policy never ends from {self.problem.describe(starts[i])},"
+                " or not surely, so it has no value. Mark the terminal states, or use gamma < 1"
+            )
+        return float(self.mdp.start[starts] @ values[starts])
 
     def due(self, problem: Problem) -> np.ndarray:
         """The mask of states where a decision can fall due, in a problem over the same nodes."""
@@ -93,14 +105,31 @@ class SMDP:
             )
         return weights
 
-    def interruptible(self) -> Problem:
-        """The problem in which an option under way may also give way to any that can start."""
+    def interruptible(self, where: np.ndarray | None = None) -> Problem:
+        """The problem in which an option under way may also give way to any that can start.
+
+        `where` is a mask of the entries at which it may; by default all.
+        """
         state, S = self.table.entries.rows(), self.mdp.n_states
-        others, counts = entries_of(self.starts.first, state)
+        where = np.ones(len(state), bool) if where is None else where
+        others, widths = entries_of(self.starts.first, state[where])
+        counts = np.zeros(len(state), int)
+        counts[where] = widths
         own = self.n_slots + np.arange(len(state))
         rows = np.append(
             np.arange(self.n_slots), np.insert(others, np.cumsum(counts) - counts, own)
         )
         return self.problem.with_rows(
             rows, np.append(np.diff(self.starts.first[: S + 1]), counts + 1)
+        )
+
+    def interrupted_with(self, chances: np.ndarray) -> Problem:
+        """The problem in which an option that arrives at each entry stops with that chance."""
+        problem, state, n = self.problem, self.table.entries.rows(), self.problem.n_nodes + 1
+        chances = chances * (np.diff(self.starts.first)[state] > 0)
+        entry = self.mdp.n_states + np.arange(len(state))
+        shifts = np.append(-chances, chances), (np.tile(entry, 2), np.append(entry, state))
+        moves = problem.moves() @ (sparse.eye_array(n) + sparse.csr_array(shifts, (n, n)))
+        return attrs.evolve(
+            problem, first=moves.indptr, successor=moves.indices, probability=moves.data
         )

@@ -23,33 +23,39 @@ class Solution:
     """Values that are all within `error_bound` of the truth.
 
     Attributes:
-        V: (S,). It is 0 in a terminal state, and −∞ in any other where nothing is chosen.
+        V: (S,). It is 0 in a terminal state, and −∞ in any other where nothing is chosen, or
+            at γ = 1 where no policy is sure to end.
         Q: (S, O), −∞ where the option cannot start.
         policy: (S,), the option with the highest Q, or -1 where none can start.
         value: V averaged over the start distribution.
     """
 
     def __init__(self, smdp: SMDP, solved: Solved) -> None:
-        self._smdp, self._values, mdp = smdp, solved.values, smdp.mdp
-        self.error_bound, values = solved.error_bound, solved.values[: mdp.n_states]
+        self._starts, self._problem, self._values = smdp.starts, smdp.problem, solved.values
+        mdp, self.error_bound = smdp.mdp, solved.error_bound
         self._chosen = solved.chosen[: mdp.n_states]
-        self.V = np.where((self._chosen >= 0) | mdp.terminal, values, -np.inf)
-        self.value = float(mdp.start @ values)
+        has_value = (self._chosen >= 0) | mdp.terminal
+        self.V = np.where(has_value, solved.values[: mdp.n_states], -np.inf)
+        self.value = smdp.start_value(solved.values)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Its numbers, without the world and the options, which may hold any function."""
+        return {**vars(self), "q_by_slot": self.q_by_slot, "_problem": None}
 
     def __repr__(self) -> str:
         return f"Solution(value={self.value:.10g}, error_bound={self.error_bound:.2g})"
 
     @functools.cached_property
     def q_by_slot(self) -> np.ndarray:
-        return self._smdp.problem.row_values(self._values)[: self._smdp.n_slots]
+        return self._problem.row_values(self._values)[: len(self._starts.column)]
 
     @functools.cached_property
     def Q(self) -> np.ndarray:
-        return self._smdp.starts.dense(self.q_by_slot)
+        return self._starts.dense(self.q_by_slot)
 
     @functools.cached_property
     def policy(self) -> np.ndarray:
-        return np.where(self._chosen >= 0, self._smdp.starts.column[self._chosen], -1)
+        return np.where(self._chosen >= 0, self._starts.column[self._chosen], -1)
 
 
 def _within(solved: Solved, tol: float) -> Solved:
@@ -65,7 +71,8 @@ def solve(mdp: MDP, options: Any = None, *, tol: float = 1e-8, interrupt: bool =
     """V(s) = max over o of R(s, o) + Σ F(s, o, s′) V(s′); by default over the primitives.
 
     With `interrupt`, an option under way may be dropped for another after any step. At γ = 1 the
-    maximum is over policies that end, and `NeverEnds` is raised if that is not the best.
+    maximum is over policies that end. `NeverEnds` is raised if that is not the best, or if none
+    ends from the start.
     """
     smdp, tol = SMDP(mdp, options), checks.number("tol", tol, 0, above=True)
     smdp.check_decisions()
@@ -86,6 +93,7 @@ def evaluate(
     smdp, tol = SMDP(mdp, options), checks.number("tol", tol, 0, above=True)
     weights = smdp.weights(policy)
     solved = _within(optimise(smdp.problem.mixed(weights), tol), tol)
+    smdp.start_value(solved.values, "this")
     order = np.lexsort((-weights, smdp.problem.node_of_rows()))
     acts = solved.chosen >= 0
     solved.chosen[acts] = order[smdp.problem.first_row[:-1][acts]]
@@ -111,7 +119,8 @@ def interrupted(mdp: MDP, policy: Any, options: Any, *, tol: float = 1e-8) -> li
         if worse[own].any():
             o = option[own[0]]
             plain = without_view(mdp, result[o], result[o].name)
-            result[o] = attrs.evolve(plain, termination=Local(S, state[own], beta[own], 1.0))
+            stops = Local(S, state[own], beta[own], 1.0)
+            result[o] = attrs.evolve(plain, termination=stops, numbering=mdp.numbering)
     return result
 
 

@@ -15,7 +15,7 @@ from hrl.learning.greedy import Greedy, has_greedy_policy
 from hrl.learning.loop import Log, Loop
 from hrl.learning.task import ListedTask, Task
 from hrl.planning.greedy import GreedyValue
-from hrl.planning.problem import Problem
+from hrl.planning.problem import NeverEnds, Problem
 from hrl.planning.smdp import SMDP, optimise
 from hrl.runner.budget import Budget
 
@@ -39,7 +39,10 @@ def evaluator_for(task: Task, agent: Agent, budget: Budget) -> Any:
 
 
 class SampledEvaluator:
-    """Means over greedy episodes, each cut at the time limit or else after one window of steps."""
+    """Means over greedy episodes, each cut at the time limit or else after one window of steps.
+
+    In a world that changes, each of them begins as the latest episode of training did.
+    """
 
     def __init__(self, task: Task, budget: Budget) -> None:
         self.task, self.episodes, self.facts = task, budget.evaluation_episodes, dict[str, Any]()
@@ -48,17 +51,18 @@ class SampledEvaluator:
         names = ["value", "learning_gap", "abstraction_gap", *(f"greedy.{n}" for n in sampled)]
         self.columns = dict.fromkeys(names, np.float64)
 
-    def bound_to(self, agent: Agent) -> Evaluate:
-        loop = Loop.of(
-            self.task.for_evaluation(), Greedy.of(agent), self.episodes, self.limit, False
-        )
+    def bound_to(self, training: Loop) -> Evaluate:
+        task = self.task.for_evaluation()
+        loop = Loop.of(task, Greedy.of(training.agent), self.episodes, self.limit, False)
         words, log = seed_words(0, 2), Log(np.zeros(self.episodes * loop.row_width))
         advance = jit.Compiled(Loop.advance, loop, words, log)
 
         def evaluate(seeding: Callable[[], np.ndarray]) -> tuple[float, ...]:
             words[:], log.size = seeding(), 0
+            task.dynamics.repeat(*training.latest_beginning())
             loop.clock.steps = loop.clock.episodes = loop.row_began = loop.until = 0
             while loop.clock.episodes < self.episodes:
+                jit.poll()
                 loop.until += 100_000
                 advance()
             steps, _, reward, value, _, *parts = log.numbers.reshape(self.episodes, -1).mean(axis=0)
@@ -67,14 +71,21 @@ class SampledEvaluator:
         return evaluate
 
 
-def _optimum(smdp: SMDP, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-    """The best values among the nodes that a run can come to, and the mask of those nodes."""
-    met = reachable(problem.graph(), np.append(smdp.start() > 0, False))[:-1]
-    return optimise(problem.within(met), _TOL).values, met
+def _met(smdp: SMDP) -> np.ndarray:
+    """The mask of the nodes that a run can come to."""
+    return reachable(smdp.problem.graph(), np.append(smdp.start() > 0, False))[:-1]
+
+
+def _best_value(smdp: SMDP) -> float:
+    return smdp.start_value(optimise(smdp.problem.within(_met(smdp)), _TOL).values)
 
 
 class ExactEvaluator:
-    """The greedy policy's value from the start, with no time limit, beside the best there are."""
+    """The greedy policy's value from the start, with no time limit, beside the best there are.
+
+    Q is compared with what it should converge to. For an agent with its own rule of interruption,
+    that is the best under the rule as it stands at each checkpoint.
+    """
 
     columns: ClassVar[dict[str, type]] = {
         **dict.fromkeys(["value", "learning_gap", "abstraction_gap", "q_error"], np.float64),
@@ -83,26 +94,54 @@ class ExactEvaluator:
 
     def __init__(self, task: Task, agent: Agent) -> None:
         smdp, flat = SMDP(task.world, task.option_list, task.options), SMDP(task.world, None)
-        values, met = _optimum(smdp, smdp.problem)
-        self.smdp, self.best = smdp, float(smdp.start() @ values[:-1])
-        self.flat_best = self.best
-        if smdp.starts is not flat.starts:
-            self.flat_best = float(flat.start() @ _optimum(flat, flat.problem)[0][:-1])
-        if getattr(agent, "interrupt", False):
-            values, _ = _optimum(smdp, smdp.interruptible())
-        self.slots = np.flatnonzero(met[smdp.starts.rows()])
-        self.true_q = smdp.problem.row_values(values)[self.slots]
+        self.smdp, self.met = smdp, _met(smdp)
+        values = self._optimum(smdp.problem)
+        self.best = smdp.start_value(values)
+        self.flat_best = self.best if smdp.starts is flat.starts else _best_value(flat)
         self.facts = {"optimum": {"value": self.best}, "flat_optimum": {"value": self.flat_best}}
+        self.has_own_rule = not jit.is_builtin(type(agent).interrupts)
+        where = agent.interruptible(task)
+        self.may_interrupt = self.has_own_rule or bool(where.any())
+        if where.any():
+            values = self._optimum(smdp.interruptible(where))
+        self.true_q = self._q_from(smdp.problem, values)
 
-    def bound_to(self, agent: Agent) -> Evaluate:
-        greedy_value, q = GreedyValue(self.smdp, agent), agent.tables().get("q")
-        is_comparable = isinstance(q, StateTable) and q.pairs.column is self.smdp.starts.column
+    def _optimum(self, problem: Problem) -> np.ndarray:
+        met = reachable(problem.graph(), np.append(self.met, False))[:-1]
+        return optimise(problem.within(met), _TOL).values
+
+    def _q_from(self, problem: Problem, values: np.ndarray) -> np.ndarray:
+        """By slot; −∞ for those that are left out of the comparison."""
+        q = problem.row_values(values)[: self.smdp.n_slots]
+        return np.where(self.met[self.smdp.starts.rows()], q, -np.inf)
+
+    def _q_under(self, chances: np.ndarray) -> np.ndarray:
+        problem = self.smdp.interrupted_with(chances)
+        try:
+            return self._q_from(problem, self._optimum(problem))
+        except NeverEnds:
+            return np.full(self.smdp.n_slots, -np.inf)
+
+    def bound_to(self, training: Loop) -> Evaluate:
+        agent = training.agent
+        greedy_value = GreedyValue(self.smdp, agent, self.may_interrupt)
+        true_q_under: dict[bytes, np.ndarray] = {}
+
+        def true_q() -> np.ndarray:
+            if not self.has_own_rule:
+                return self.true_q
+            chances = greedy_value.chances_of_interruption()
+            if chances.tobytes() not in true_q_under:
+                true_q_under.clear()
+                true_q_under[chances.tobytes()] = self._q_under(chances)
+            return true_q_under[chances.tobytes()]
 
         def evaluate(seeding: Callable[[], np.ndarray]) -> tuple[float, ...]:
-            value, q_error = greedy_value(), math.nan
-            if q is not None and is_comparable:
-                errors = q.values[self.slots] - self.true_q
-                q_error = math.sqrt(errors @ errors / len(errors))
+            value, q_error, q = greedy_value(), math.nan, getattr(agent, "q", None)
+            if isinstance(q, StateTable) and q.pairs.column is self.smdp.starts.column:
+                exact = true_q()
+                errors = (q.values - exact)[exact > -np.inf]
+                q_error = math.sqrt(errors @ errors / len(errors)) if len(errors) else math.nan
             return value, self.best - value, self.flat_best - self.best, q_error, math.isnan(value)
 
         return evaluate

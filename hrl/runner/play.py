@@ -5,14 +5,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrl import jit
+from hrl.analysis.job import Job
 from hrl.analysis.results import Results
 from hrl.core import checks
 from hrl.core.mdp import MDP
 from hrl.core.random import seed_words
-from hrl.learning.agent import Agent
+from hrl.learning.agent import Agent, prepared_copy
 from hrl.learning.greedy import Greedy, has_greedy_policy
 from hrl.learning.loop import Log, Loop
 from hrl.learning.task import Task
+from hrl.runner import unkept
+
+_SCRAMBLES = 4
 
 
 class Episode(NamedTuple):
@@ -31,29 +35,70 @@ class Episode(NamedTuple):
 def play(
     world: Any, agent: Agent, results: Results | None = None, *, seed: int = 0, steps: int = 1000
 ) -> Episode:
-    """A greedy episode of at most `steps` steps, without learning.
+    """A greedy episode of at most `steps` steps, from the world's `reset`, without learning.
 
     The agent's tables are those of the first seed of `results`, which must hold just its job. An
     agent with no greedy policy, such as `MCTS` or `OptionCritic`, acts and learns as in a run.
     """
-    task, agent = Task.of(world, agent.options), jit.clone(agent)
+    task = Task.of(world, agent.options)
     task.check(must_end=False)
-    agent.prepare(task)
-    if results is not None:
-        if not task.can_rewind:
-            raise TypeError("Tables from a live environment cannot be put back: use evaluate_every")
-        if len(results.jobs) != 1:
-            raise ValueError(f"Pick one of {results.names}, with results.select(agent=...)")
-        for name, table in agent.tables().items():
-            learned = results.jobs[0].first_seed().dense(name)[0]
-            if list(learned.shape) != table.layout()["shape"]:
-                raise ValueError(f"The stored table '{name}' does not fit this agent and world")
-            table.restore(learned)
-    player = Greedy.of(agent) if has_greedy_policy(agent) else agent
+    task = task.with_time_limit()
+    agent = prepared_copy(agent, task)
     steps = min(checks.whole("steps", steps), world.max_episode_steps or steps)
-    loop, words = Loop.of(task, player, 1, steps, False), seed_words(seed, 2)
+    if results is None:
+        return _episode(task, agent, seed, steps)
+    if len(results.jobs) != 1:
+        raise ValueError(f"Pick one of {results.names}, with results.select(agent=...)")
+    _restore(task, agent, results.jobs[0])
+    episode = _episode(task, jit.clone(agent), seed, steps)
+    lost = _lost(agent, results.jobs[0])
+    if lost and _sways(lost, episode, task, agent, seed, steps):
+        raise ValueError(
+            f"{type(agent).__name__} acts on what it learned in {', '.join(lost)}, but results"
+            " keep only tables. Make those with task.table(...), or use evaluate_every="
+        )
+    return episode
+
+
+def _restore(task: Task, agent: Agent, job: Job) -> None:
+    if not task.can_rewind:
+        raise TypeError("Tables from a live environment cannot be put back: use evaluate_every")
+    if job.facts.get("numbering", task.numbering) != task.numbering:
+        raise ValueError(f"'{job.name}' ran in a world with other states or actions than this one")
+    for name, table in agent.tables().items():
+        learned = job.first_seed().dense(name)[0]
+        if list(learned.shape) != table.layout()["shape"]:
+            raise ValueError(f"The stored table '{name}' does not fit this agent and world")
+        table.restore(learned)
+
+
+def _lost(agent: Agent, job: Job) -> list[str]:
+    """What training changed outside the tables; all arrays there, if that is not on record."""
+    leaves = unkept.leaves(agent)
+    arrays = [name for name, leaf in leaves.items() if leaf.owner is None]
+    return [name for name in job.facts.get("unkept", arrays) if name in leaves]
+
+
+def _sways(lost: list[str], episode: Episode, task: Task, agent: Agent, *how: int) -> bool:
+    """Whether other values there give another episode, as those of a counter or a buffer do not."""
+    rng = np.random.default_rng(0)
+    for _ in range(_SCRAMBLES):
+        leaves = unkept.leaves(other := jit.clone(agent))
+        for name in lost:
+            unkept.scramble(leaves[name], rng)
+        try:
+            if _episode(task, other, *how) != episode:
+                return True
+        except (ArithmeticError, IndexError, ValueError):
+            return True
+    return False
+
+
+def _episode(task: Task, agent: Agent, seed: int, steps: int) -> Episode:
+    player = Greedy.of(agent) if has_greedy_policy(agent) else agent
+    loop = Loop.of(task, player, 1, steps, False)
     run, log = loop.execution, Log(np.zeros(loop.row_width))
-    loop.begin(words)
+    loop.begin(seed_words(seed, 2))
     step, episode = jit.Compiled(Loop.step, loop, log), Episode([run.state], [], [], [], False)
     while not loop.clock.episodes:
         loop.make_room()
@@ -62,5 +107,7 @@ def play(
         episode.options.append(task.option_names[run.option])
         episode.actions.append(run.action)
         episode.rewards.append(outcome[1])
+    world = task.world
     states = [world.labels[s] for s in episode.states] if isinstance(world, MDP) else episode.states
-    return episode._replace(states=states, terminated=not log.numbers[4])
+    truncated = log.numbers[list(loop.columns()).index("truncated")]
+    return episode._replace(states=states, terminated=not truncated)

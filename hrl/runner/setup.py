@@ -6,10 +6,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from hrl import jit
 from hrl.analysis import provenance
 from hrl.analysis.job import Job, MemoryBatch
-from hrl.learning.agent import Agent
+from hrl.learning.agent import Agent, prepared_copy
 from hrl.learning.loop import NEVER, Loop
 from hrl.learning.task import Task
 from hrl.runner import columns
@@ -26,15 +25,15 @@ class Setup:
     """An agent, checked against its task and ready for any seed."""
 
     def __init__(self, task: Task, agent: Agent, budget: Budget) -> None:
-        self.task, self.budget = task, budget
-        self.world_digest = provenance.world_digest(task.dynamics)
         limit = budget.max_episode_steps or task.world.max_episode_steps
         must_end = limit is None and budget.steps is None
         task.check(must_end)
+        task = task.with_time_limit() if limit else task
+        self.task, self.budget = task, budget
+        self.world_digest = provenance.world_digest(task.dynamics)
         self.continuing = limit is None and not task.can_end
         self.patience = task.patience if must_end else NEVER
-        agent = jit.clone(agent)
-        agent.prepare(task)
+        agent = prepared_copy(agent, task)
         row_limit = budget.window if self.continuing else limit or NEVER
         self.loop = Loop.of(task, agent, budget.episodes or NEVER, row_limit, self.continuing)
         self.evaluator = evaluator_for(task, agent, budget) if budget.evaluate_every else None
@@ -66,7 +65,9 @@ class Setup:
         ) as bar:
             while seeds:
                 logs = run_seeds(crew, seeds, bar, seconds)
-                yield self._job(name, config, seeds[: len(logs)], logs)
+                job = self._job(name, config, seeds[: len(logs)], logs)
+                job.facts["unkept"] = sorted({n for worker in crew for n in worker.unkept or ()})
+                yield job
                 seeds = seeds[len(logs) :]
 
     def _job(self, name: str, config: dict[str, Any], seeds: list[int], logs: list[SeedLog]) -> Job:
@@ -90,6 +91,7 @@ class Setup:
             "curves": list(made["curves"]),
             "evaluations": list(made["evaluations"]) if self.evaluator else [],
             "options": self.task.option_names,
+            "numbering": self.task.numbering,
             "tables": [
                 {"name": n, **self.task.layout(t)} for n, t in self.loop.agent.tables().items()
             ],

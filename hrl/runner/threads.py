@@ -4,10 +4,11 @@ import contextvars
 import os
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
-from hrl.runner.worker import Cancelled, SeedLog, Worker
+from hrl import jit
+from hrl.runner.worker import SeedLog, Worker
 
 
 def available_cores() -> int:
@@ -30,11 +31,12 @@ def run_seeds(workers: list[Worker], seeds: list[int], bar: Any, seconds: float)
 
     def work(worker: Worker, tick: Any) -> None:
         try:
-            for i in queue:
-                logs[i] = worker.run(seeds[i], stop, tick)
-                if time.monotonic() > deadline:
-                    break
-        except Cancelled:
+            with jit.stopped_by(stop):
+                for i in queue:
+                    logs[i] = worker.run(seeds[i], tick)
+                    if time.monotonic() > deadline:
+                        break
+        except jit.Cancelled:
             pass
         except BaseException:
             stop.set()
@@ -47,6 +49,8 @@ def run_seeds(workers: list[Worker], seeds: list[int], bar: Any, seconds: float)
                 for worker in workers[1:]
             ]
             work(workers[0], show_progress)
+            while wait(others, 0.05).not_done:
+                show_progress()
             for future in others:
                 future.result()
         finally:

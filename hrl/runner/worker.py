@@ -1,7 +1,6 @@
 """Runs one seed after another on one thread."""
 
 import functools
-import threading
 import time
 from typing import Any, NamedTuple
 
@@ -11,15 +10,13 @@ from hrl import jit
 from hrl.core.random import seed_words
 from hrl.learning.loop import NEVER, Log, Loop
 from hrl.learning.task import Task
+from hrl.runner import growth, unkept
 from hrl.runner.budget import Budget
 
 _SLICE_SECONDS = 0.05
 _LOG_ROWS = 2**18  # Enough for NumPy to ask for huge pages, which fault far less often.
 _REHEARSAL_STEPS = 200
-
-
-class Cancelled(Exception):
-    pass
+_REHEARSAL_SECONDS = 0.2
 
 
 class SeedLog(NamedTuple):
@@ -32,52 +29,69 @@ class SeedLog(NamedTuple):
 class Worker:
     """Owns a copy of the loop, which it rewinds for each seed.
 
-    Compiled code cannot be interrupted, so it runs in slices of about a twentieth of a second.
+    Compiled code runs in slices of about a twentieth of a second, to show progress and to be
+    stopped.
+
+    Attributes:
+        is_spent: whether a user's code has run on the copy in the interpreter. That can change
+            anything, so the next seed gets a new copy.
+        unkept: what its first seed learned outside the agent's tables.
     """
 
     def __init__(
         self, task: Task, loop: Loop, budget: Budget, patience: int, evaluator: Any, is_long: bool
     ) -> None:
-        self.loop: Loop = jit.clone(loop)
-        self.task, self.budget, self.patience = task, budget, patience
+        self.task, self.original, self.budget, self.patience = task, loop, budget, patience
+        self.evaluator, self.is_long = evaluator, is_long
         self.words = seed_words(0, 2)
-        self.log = Log(np.empty(_LOG_ROWS * self.loop.row_width))
-        self.advance = jit.Compiled(
-            Loop.advance, self.loop, self.words, self.log, specialise=is_long
-        )
-        self.evaluate = evaluator and evaluator.bound_to(self.loop.agent)
-        self.tables = list(self.loop.agent.tables().values())
-        self.start = jit.Snapshot(self.loop)
+        self.log = Log(np.empty(_LOG_ROWS * loop.row_width))
         self.slice = 16
         self.progress = 0
+        self.unkept: list[str] | None = None
+        self._copy_loop()
+
+    def _copy_loop(self) -> None:
+        self.loop: Loop = jit.clone(self.original)
+        self.advance = jit.Compiled(
+            Loop.advance, self.loop, self.words, self.log, specialise=self.is_long
+        )
+        self.evaluate = self.evaluator and self.evaluator.bound_to(self.loop)
+        self.tables = list(self.loop.agent.tables().values())
+        self.start = jit.Snapshot(self.loop)
+        self.is_spent = False
+
+    def _rewind(self) -> None:
+        if self.is_spent:
+            self._copy_loop()
+        else:
+            self.start.restore()
 
     def compile(self, seed: int) -> None:
         """A user's code first takes a few steps uncompiled, where a mistake has a traceback."""
         if self.advance.has_user_code:
             self.words[:] = seed_words(seed, 2)
-            deadline, most = (
-                time.perf_counter() + 0.2,
-                min(self.budget.steps or NEVER, _REHEARSAL_STEPS),
-            )
-            while not self._finished(most) and time.perf_counter() < deadline:
-                self.loop.make_room()
-                self.loop.until += 1
-                self.loop.advance(self.words, self.log)
+            deadline = time.perf_counter() + _REHEARSAL_SECONDS
+            most = min(self.budget.steps or NEVER, _REHEARSAL_STEPS)
+            with self.task.own_randomness():
+                while not self._finished(most) and time.perf_counter() < deadline:
+                    self._make_room()
+                    self.loop.until += 1
+                    self.loop.advance(self.words, self.log)
             self.log.size = 0
+            self._copy_loop()
         self.advance.compile()
 
     def _finished(self, steps: int) -> bool:
         return self.loop.clock.steps >= steps or self.loop.clock.episodes >= self.loop.episodes
 
-    def run(self, seed: int, stop: threading.Event, tick: Any) -> SeedLog:
-        self.start.restore()
+    def run(self, seed: int, tick: Any) -> SeedLog:
+        self._rewind()
         self.words[:] = seed_words(seed, 2)
         loop, clock, log = self.loop, self.loop.clock, self.log
         last, every = self.budget.steps or NEVER, self.budget.evaluate_every or NEVER
         rows, evaluations, before = [], [], self.progress
         while not self._finished(last):
-            if stop.is_set():
-                raise Cancelled
+            jit.poll()
             written = log.size
             self._advance_to(min(last, (clock.steps // every + 1) * every))
             self.progress = before + (clock.steps if self.budget.steps else clock.episodes)
@@ -89,21 +103,38 @@ class Worker:
             written = log.size
             loop.close_row(log, True)
             rows.append(self._take_rows(written))
+        if self.unkept is None:
+            self.unkept = unkept.changed(self.original.agent, loop.agent)
         return SeedLog(rows, unfinished, evaluations, list(map(self.task.entries, self.tables)))
 
     def _evaluation(self, seed: int) -> tuple[float, ...]:
-        """The agent's stream is borrowed, reseeded for this checkpoint alone, and put back."""
-        rng = self.loop.agent.rng
-        training = rng.a, rng.b, rng.c, rng.count
+        """The agent's stream is borrowed and put back, and so is all that a user's may change."""
+        agent = self.loop.agent
+        training = jit.Snapshot(agent if self.advance.has_user_code else agent.rng)
         values = self.evaluate(functools.partial(seed_words, seed, 2, self.loop.clock.steps))
-        rng.a, rng.b, rng.c, rng.count = training
+        training.restore()
         return values
+
+    def _make_room(self) -> None:
+        if not self.advance.has_user_code:
+            return self.loop.make_room()
+        if self.loop.is_full():
+            fixtures, self.is_spent = growth.fixtures(self.task, self.loop), True
+            with self.task.own_randomness():
+                self.loop.make_room()
+            growth.check_unchanged(fixtures, self.task, self.loop)
+            self.tables = list(self.loop.agent.tables().values())
 
     def _advance_to(self, step: int) -> None:
         loop, began, before = self.loop, time.perf_counter(), self.loop.clock.steps
-        self.loop.make_room()
+        self._make_room()
         loop.until = min(step, before + self.slice)
-        self.advance()
+        if self.advance.interpreted and self.advance.has_user_code:
+            self.is_spent = True
+            with self.task.own_randomness():
+                self.advance()
+        else:
+            self.advance()
         rate = (loop.clock.steps - before) / max(time.perf_counter() - began, 1e-6)
         self.slice = max(1, min(int(rate * _SLICE_SECONDS), 16 * self.slice))
         if loop.clock.steps - loop.row_began > self.patience:

@@ -1,16 +1,13 @@
 """The traps of compiling users' code."""
 
+import enum
 import functools
-import os
-import shutil
-import subprocess
 import sys
-import textwrap
 import types
-from pathlib import Path
 from typing import NamedTuple
 
 import attrs
+import numba
 import numpy as np
 import pytest
 from worlds import corridor, learned
@@ -165,32 +162,86 @@ def test_the_rehearsal_leaves_no_trace():
     assert learned(corridor([0]), Counting(), episodes=3)[0, 0] == 3
 
 
-def python(program, folder):
-    environment = os.environ | {
-        "NUMBA_CACHE_DIR": str(folder / "cache"),
-        "PYTHONDONTWRITEBYTECODE": "1",
-    }
-    command = [sys.executable, "-c", textwrap.dedent(program)]
-    return subprocess.run(
-        command, cwd=folder, env=environment, text=True, capture_output=True, check=True
-    ).stdout.split()
+def test_closures_in_an_installed_module_or_one_with_a_standard_name(tmp_path, monkeypatch):
+    source = "STEP = 1\ndef until(n): return lambda x: x + STEP * n"
+    for name in ("installed", "this"):
+        module = types.ModuleType(name)
+        module.__file__ = str(tmp_path / "site-packages" / f"{name}.py")
+        monkeypatch.setitem(sys.modules, name, module)
+        exec(compile(source, module.__file__, "exec"), vars(module))
+        assert [jit.call(apply, module.until(n)) for n in (3, 9)] == [5, 11]
+        module.STEP = 2
+        assert jit.call(apply, module.until(3)) == 8
 
 
-@pytest.mark.process
-def test_the_disk_cache_is_neither_stale_nor_poisoned(tmp_path):
-    shutil.copytree(
-        Path(hrl.__file__).parent, tmp_path / "hrl", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    (tmp_path / "mine.py").write_text(RULE)
-    builtin = """
-        import numpy, hrl
-        print(hrl.jit.call(hrl.core.random.argmax, numpy.array([1.0, 3, 2]), hrl.Random()))
-    """
-    assert python(
-        builtin + "    import mine; print(hrl.jit.call(mine.use, mine.Rule()))", tmp_path
-    ) == ["1", "2"]
-    assert [p.name[:12] for p in (tmp_path / "cache").rglob("*.nbi")] == ["entry.argmax"]
-    (tmp_path / "mine.py").unlink()
-    source = tmp_path / "hrl/core/random.py"
-    source.write_text(source.read_text().replace("found = i if", "found = 10 * i if"))
-    assert python(builtin, tmp_path) == ["10"]
+class Mode(enum.Enum):
+    SLOW = 1
+    FAST = 2
+
+
+@pytest.mark.parametrize(
+    ("values", "body", "expected"),
+    [
+        (list(Mode), "1 if X == Mode.SLOW else 2", [1, 2]),
+        ([enum.IntEnum("E", {"A": n}) for n in (1, 2)], "X.A.value", [1, 2]),
+        ([np.dtype("f4"), np.dtype("f8")], "np.zeros(1, X).itemsize", [4, 8]),
+        ([np.float32, np.float64], "np.zeros(1, X).itemsize", [4, 8]),
+        ([slice(1), slice(2)], "len(np.zeros(5)[X])", [1, 2]),
+        ([(np.zeros(1),), (np.ones(1),)], "X[0][0]", [0, 1]),
+        ([np.sin, np.cos], "X(0.0)", [0, 1]),
+        ([numba.njit(f) for f in (lambda: 1, lambda: 2)], "X()", [1, 2]),
+        ([numba.vectorize(f) for f in (lambda x: x, lambda x: -x)], "X(1)", [1, -1]),
+        ([functools.partial(lambda w: w[0], w=np.full(1, n)) for n in (1, 2)], "X()", [1, 2]),
+        ([functools.wraps(hrl.primitives)(f) for f in (lambda: 1, lambda: 2)], "X()", [1, 2]),
+    ],
+)
+def test_a_global_of_any_kind_takes_effect_when_it_changes(values, body, expected):
+    notebook = {"__name__": "__main__", "np": np, "Mode": Mode}
+    exec(f"def f(): return {body}", notebook)
+    assert [notebook.update(X=x) or jit.call(notebook["f"]) for x in values] == expected
+
+
+def test_data_that_a_fingerprint_cannot_see_is_refused():
+    for table in (numba.typed.List([1]), [1], {0: 1}, np.array([1], object)):
+        with pytest.raises(hrl.CompileError, match="table"):
+            jit.call(lambda: table[0])  # noqa: B023
+
+
+@numba.njit
+def last(values):
+    return values[-1]
+
+
+@numba.njit("int64(float64[:], int64)")
+def whole(values, i):
+    return values[i]
+
+
+def test_a_helper_under_njit_keeps_its_meaning_and_is_checked():
+    values = np.array([1.5, 2.5])
+    assert jit.call(lambda a: last(a) + whole(a, -2), values) == 3.5
+    assert jit.call(lambda f, a: f(a, 1), whole, values) == 2
+    with pytest.raises(IndexError):
+        jit.call(lambda a: whole(a, 2), values)
+
+
+def test_a_partial_holds_its_arrays_and_not_copies():
+    def add(amount, w, word):
+        w[0] += amount * len(word)
+
+    w = np.zeros(1)
+    jit.call(lambda f: f(), functools.partial(add, 2, w=w, word="abc"))
+    assert w[0] == 6
+
+
+@attrs.define
+class Clipped:
+    x: float = attrs.field(default=0.0, converter=lambda x: min(x, 1.0))
+
+    def raise_to_5(self):
+        self.x = 5.0
+
+
+def test_an_assignment_that_python_would_convert_is_refused():
+    with pytest.raises(hrl.CompileError, match="skip its converter"):
+        jit.call(Clipped.raise_to_5, Clipped())

@@ -67,7 +67,7 @@ def test_an_option_cut_short_is_not_learned_as_ended():
     once = SMDPQLearning(
         [Option({0}, "go", 0), *hrl.primitives(world)], alpha=1, epsilon=0, initial_q=initial
     )
-    assert learned(world, once, **limit)[0, 0] == 5
+    assert learned(world, once, **limit)[0, 0] == pytest.approx(0.81 * 5)
 
 
 def test_two_updates_on_a_self_loop():
@@ -123,7 +123,7 @@ def test_four_rooms_means(both, goal, chosen, alpha, first, late):
 def test_learners_converge_to_the_exact_values(seed, kind, limit):
     rng = np.random.default_rng(seed)
     mdp, P, R = random_mdp(rng, gamma=0.8)
-    extra = [random_option(rng, mdp, everywhere=bool(limit)) for _ in range(2)]
+    extra = [random_option(rng, mdp) for _ in range(2)]
     options = hrl.primitives(mdp) + extra
     agent = SMDPQLearning(options, alpha=hrl.VisitCount(0.7), epsilon=1)
     if kind == "model_based":

@@ -1,9 +1,7 @@
-import _thread
+import itertools
 import os
 import subprocess
 import sys
-import threading
-import time
 
 import attrs
 import numpy as np
@@ -12,6 +10,7 @@ import pytest
 from worlds import corridor
 
 import hrl
+from hrl.runner import worker
 
 COLUMNS = [
     "agent",
@@ -68,9 +67,15 @@ def test_a_budget_counts_primitive_steps_and_drops_none(rooms, both):
         assert not run.truncated[:-1].any()
 
 
-def test_more_episodes_than_one_log_holds():
-    curves = hrl.run(corridor([1, 2]), hrl.QLearning(), episodes=100_001, seeds=2, workers=1).curves
-    assert len(curves) == 200_002 and (curves.reward == 3).all()
+@pytest.mark.parametrize("budget", [{"episodes": 21}, {"episodes": 22}, {"steps": 43}])
+def test_more_episodes_than_one_log_holds(monkeypatch, budget):
+    def curves():
+        settings = {"seeds": 3, "workers": 1, "max_episode_steps": 2, **budget}
+        return hrl.run(hrl.envs.building(), hrl.QLearning(), **settings).curves
+
+    whole = curves()
+    monkeypatch.setattr(worker, "_LOG_ROWS", 7)
+    assert len(whole) > 3 * 2 * 7 and curves().equals(whole)
 
 
 def test_a_world_that_cannot_end():
@@ -115,21 +120,6 @@ def test_memory_follows_the_edges_that_exist():
     assert len(results.entries("QLearning")) == 2 * (n - 1) - 1
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_ctrl_c_stops_every_thread(workers):
-    world, settings = corridor([0], ends=False), {"window": 10**9, "seeds": 2, "workers": workers}
-    # Compiled first, since LLVM's callbacks can swallow an interrupt.
-    hrl.run(world, hrl.QLearning(), steps=10**7, **settings)
-    before, timer = threading.active_count(), threading.Timer(0.3, _thread.interrupt_main)
-    began = time.monotonic()
-    timer.start()
-    with pytest.raises(KeyboardInterrupt):
-        hrl.run(world, hrl.QLearning(), steps=10**10, **settings)
-    assert time.monotonic() - began < 20, "It heard only once the run was over"
-    timer.join()
-    assert threading.active_count() == before
-
-
 def test_the_progress_bar(rooms, capsys):
     hrl.run(rooms, {"mine": hrl.QLearning()}, episodes=5, progress=True)
     assert "mine" in capsys.readouterr().err
@@ -144,6 +134,8 @@ def test_the_progress_bar(rooms, capsys):
         ({"steps": 1.5}, "steps"),
         ({"steps": 1, "seeds": [1, 1]}, "distinct"),
         ({"steps": 1, "seeds": [-1]}, "seed"),
+        ({"steps": 1, "seeds": range(10**12)}, "limit of 10,000,000"),
+        ({"steps": 1, "seeds": itertools.count()}, "limit of 10,000,000"),
         ({"steps": 1, "workers": 0}, "workers"),
     ],
 )

@@ -157,6 +157,13 @@ class PacMan(Simulator):
     def score(self, parts: tuple[float, ...]) -> float:
         return sum(parts) - parts[6]
 
+    def check_state(self, state: Position) -> None:
+        cells = range(len(self.maze.cells))
+        counts = {len(part) for part in (state.ghosts, state.behind, state.edible, self.maze.homes)}
+        is_alike = len(counts) == 1 and len(state.dots) == len(self.opening.dots)
+        if not is_alike or not all(cell in cells for cell in (state.cell, *state.ghosts)):
+            raise IndexError(f"{state} is not a position in this maze. Make one with position()")
+
     def view(self) -> View:
         return skills.OVERVIEW
 

@@ -1,0 +1,107 @@
+"""Deep copies that share what is constant, and keep overlapping arrays overlapping."""
+
+import contextlib
+import copy
+from collections import deque
+from collections.abc import Iterable, Iterator
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+
+from hrl.jit import origins
+from hrl.jit.objects import is_frozen
+from hrl.jit.state import children, fields_of, is_object, parts_of
+
+
+def clone(value: Any) -> Any:
+    """A copy that any code can change without changing `value`.
+
+    It shares read-only arrays, functions, whatever has `compiles = False`, and fields that cannot
+    be copied, such as open files.
+    """
+    parts = parts_of(value, _below)
+    copies = _copied_arrays([part for part in parts if isinstance(part, np.ndarray)])
+    copies |= {id(part): part for part in parts if _is_shared(part)}
+    objects = [part for part in parts if is_object(part)]
+    copies |= {id(part): copy.copy(part) for part in objects}
+    for part in objects:
+        for name, field in _own_fields(part).items():
+            object.__setattr__(copies[id(part)], name, _deep_copy(field, copies))
+    return _deep_copy(value, copies)
+
+
+def _deep_copy(value: Any, copies: dict[int, Any]) -> Any:
+    before = len(copies)
+    with contextlib.suppress(Exception):
+        return copy.deepcopy(value, copies)
+    while len(copies) > before:  # Those are half made.
+        copies.popitem()
+    return value
+
+
+def _is_shared(value: Any) -> bool:
+    is_constant = getattr(type(value), "compiles", True) is False
+    return is_constant or isinstance(value, ModuleType) or origins.is_jitted(value)
+
+
+def _own_fields(value: Any) -> dict[str, Any]:
+    """With those that only Python uses, unless it is one of hrl's frozen objects."""
+    cls = type(value)
+    if origins.is_builtin(cls) and is_frozen(cls):
+        return fields_of(value)
+    declared = {n: getattr(value, n) for n in attrs.fields_dict(cls) if hasattr(value, n)}
+    return declared | getattr(value, "__dict__", {})
+
+
+def _below(value: Any) -> Iterable[Any]:
+    if is_object(value):
+        return _own_fields(value).values()
+    if isinstance(value, list | set | deque | dict):
+        return [*value, *value.values()] if isinstance(value, dict) else value
+    is_users = not origins.is_library(type(value)) and not origins.is_builtin(type(value))
+    is_plain = hasattr(value, "__dict__") and not isinstance(value, type | tuple)
+    if isinstance(value, SimpleNamespace) or (is_users and is_plain and not _is_shared(value)):
+        return vars(value).values()
+    return children(value)
+
+
+def _copied_arrays(arrays: list[np.ndarray]) -> dict[int, Any]:
+    copies: dict[int, Any] = {}
+    for group in _overlapping([array for array in arrays if not array.dtype.hasobject]):
+        if not any(array.flags.writeable for array in group):
+            copies |= {id(array): array for array in group}
+        elif len(group) == 1:
+            copies[id(group[0])] = group[0].copy()
+        else:
+            copies |= zip(map(id, group), _views_of_one_copy(group), strict=True)
+    return copies
+
+
+def _overlapping(arrays: list[np.ndarray]) -> Iterator[list[np.ndarray]]:
+    """The arrays, in groups that lie in the same stretch of memory."""
+    group: list[np.ndarray] = []
+    end = 0
+    for (low, high), array in sorted(((byte_bounds(a), a) for a in arrays), key=lambda x: x[0]):
+        if not array.size:
+            yield [array]
+            continue
+        if group and low >= end:
+            yield group
+            group = []
+        group.append(array)
+        end = max(end, high)
+    yield group
+
+
+def _views_of_one_copy(group: list[np.ndarray]) -> Iterator[np.ndarray]:
+    bounds = list(map(byte_bounds, group))
+    low = min(low for low, _ in bounds) // 16 * 16  # So that each stays aligned.
+    memory = np.zeros(max(high for _, high in bounds) - low, np.uint8)
+    for array in group:
+        view = np.ndarray(array.shape, array.dtype, memory, array.ctypes.data - low, array.strides)
+        view[...] = array
+        view.flags.writeable = array.flags.writeable
+        yield view.view(type(array))

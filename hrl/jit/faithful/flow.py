@@ -1,0 +1,72 @@
+"""Loops that listen for Ctrl-C, and variables that know whether they have a value."""
+
+import dis
+from typing import Any
+
+from numba.core import analysis, cgutils, ir
+
+from hrl.jit import interrupts
+from hrl.jit.faithful.base import WORD, Checking
+
+
+class Flow(Checking):
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        graph = analysis.compute_cfg_from_blocks(self.blocks)
+        self.loop_heads = [self.blocks[label] for label in graph.loops()]
+        self.turns = cgutils.alloca_once_value(self.builder, WORD(0))
+        self.is_set = {
+            name: cgutils.alloca_once_value(self.builder, cgutils.false_bit)
+            for name in _perhaps_unset(self.func_ir, graph)
+        }
+
+    def pre_block(self, block: Any) -> None:
+        super().pre_block(block)
+        if any(block is head for head in self.loop_heads):
+            turns = self.builder.add(self.builder.load(self.turns), WORD(1))
+            self.builder.store(turns, self.turns)
+            interrupts.emit_listen(self.context, self.builder, turns)
+
+    def lower_inst(self, statement: Any) -> None:
+        target = statement.target if isinstance(statement, ir.Assign) else None
+        if not self.is_set or isinstance(statement, ir.Del) or _is_bookkeeping(statement):
+            return super().lower_inst(statement)
+        for name in {_own_name(v) for v in statement.list_vars() if v is not target} & {
+            *self.is_set
+        }:
+            is_unset = self.builder.not_(self.builder.load(self.is_set[name]))
+            self.refuse(is_unset, UnboundLocalError, f"'{name}' is read before it has a value")
+        super().lower_inst(statement)
+        if target is not None and _own_name(target) in self.is_set:
+            self.builder.store(cgutils.true_bit, self.is_set[_own_name(target)])
+
+
+def _own_name(variable: Any) -> str:
+    """numba numbers the versions of a variable: x, x.1, x.2."""
+    return variable.name.partition(".")[0]
+
+
+def _is_nothing(statement: Any) -> bool:
+    value = statement.value if isinstance(statement, ir.Assign) else None
+    return isinstance(value, ir.Expr) and value.op in ("null", "undef")
+
+
+def _is_bookkeeping(statement: Any) -> bool:
+    """Whether this is numba's own assignment, where two versions of a variable meet."""
+    is_copy = isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Var)
+    return _is_nothing(statement) or (
+        is_copy and _own_name(statement.value) == _own_name(statement.target)
+    )
+
+
+def _perhaps_unset(function: Any, graph: Any) -> list[str]:
+    """The user's variables that some path reaches without a value."""
+    uses = analysis.compute_use_defs(function.blocks)
+    live = analysis.compute_live_map(graph, function.blocks, uses.usemap, uses.defmap)
+    names = {name.partition(".")[0] for name in live[graph.entry_point()]}
+    for block in function.blocks.values():
+        names |= {_own_name(statement.target) for statement in block.body if _is_nothing(statement)}
+    code = function.func_id.code
+    # Since Python 3.12 a comprehension saves its variable, set or not.
+    saved = {i.argval for i in dis.get_instructions(code) if i.opname == "LOAD_FAST_AND_CLEAR"}
+    return sorted(names & set(code.co_varnames) - saved)
