@@ -8,6 +8,8 @@ from hrl import jit
 
 def check_spelling(cls: type) -> None:
     """Refuse a user's method that no other calls, if it looks like a hook that is left out."""
+    if jit.is_builtin(cls):
+        return
     own = [base for base in cls.__mro__ if jit.is_builtin(base)]
     hooks = {name for base in own for name, x in vars(base).items() if inspect.isfunction(x)}
     functions = {n: x for n, x in jit.members(cls).items() if inspect.isfunction(x)}

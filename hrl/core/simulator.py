@@ -135,6 +135,7 @@ class RepeatingDynamics(SimulatedDynamics):
     beginning: "Beginning"
 
     def repeat(self, last: State, finished: int) -> None:
+        """From now on, begin every episode as the one after that many began."""
         self.beginning.last, self.beginning.finished = last, finished
 
     def reset(self, rng: Random) -> State:

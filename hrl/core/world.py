@@ -33,9 +33,6 @@ class Dynamics:
     def next_episode(self, last: State, finished: int, rng: Random) -> State:
         return self.reset(rng)
 
-    def repeat(self, last: State, finished: int) -> None:
-        """From now on, begin every episode as the one after that many began."""
-
     def restart(self) -> None:
         """A new seed begins."""
 

@@ -36,8 +36,8 @@ def _shortened() -> Iterator[None]:
 class Compiled:
     """`function(*arguments)`, ready to be called many times without the GIL.
 
-    Between calls Python may assign anything to the fields of objects that are not frozen. Numbers,
-    and arrays of the same kind, cost nothing; anything else may have to be compiled anew.
+    Between calls Python may assign numbers, and arrays of the same kind, to the fields of objects
+    that are not frozen. A user's code may assign anything, which is then laid out anew.
 
     With `specialise` the fields marked `SHAPE` are compiled in. The results are the same, and come
     faster, but each new shape must be compiled.
@@ -70,7 +70,7 @@ class Compiled:
     def __call__(self) -> Any:
         if self.interpreted:
             return self.function(*self.arguments)
-        if not self._layout.is_current():
+        if self._layout.has_user_code and not self._layout.is_current():
             self._lay_out()
         self.compile()
         self._layout.store()

@@ -34,6 +34,8 @@ def clone(value: Any) -> Any:
 
 
 def _deep_copy(value: Any, copies: dict[int, Any]) -> Any:
+    if isinstance(value, int | float | str | None) or id(value) in copies:
+        return copies.get(id(value), value)
     before = len(copies)
     with contextlib.suppress(Exception):
         return copy.deepcopy(value, copies)
@@ -57,6 +59,8 @@ def _own_fields(value: Any) -> dict[str, Any]:
 
 
 def _below(value: Any) -> Iterable[Any]:
+    if isinstance(value, np.ndarray):
+        return ()
     if is_object(value):
         return _own_fields(value).values()
     if isinstance(value, list | set | deque | dict):

@@ -44,7 +44,7 @@ class Node:
         return 1 + self.kind.ndim * (1 if self.kind.layout == "C" else 2)
 
     def numbers(self) -> Iterator["Node"]:
-        if self.kind in _CODES:
+        if isinstance(self.kind, types.Number | types.Boolean):
             yield self
         for child in self.children:
             yield from child.numbers()
@@ -205,11 +205,15 @@ class Layout:
 def _array_type(value: Any) -> Borrowed | None:
     if not isinstance(value, np.ndarray) or isinstance(value, np.ma.MaskedArray | np.matrix):
         return None
-    if value.dtype.kind not in "biufV" or not value.ndim or not value.dtype.isnative:
+    return _borrowed(value.dtype, value.ndim, value.flags.writeable, value.flags.c_contiguous)
+
+
+@functools.cache
+def _borrowed(dtype: np.dtype, ndim: int, writeable: bool, contiguous: bool) -> Borrowed | None:
+    if dtype.kind not in "biufV" or not ndim or not dtype.isnative:
         return None
-    cls = BorrowedVector if value.ndim == 1 else Borrowed
-    layout = "C" if value.flags.c_contiguous else "A"
-    return cls(numba.from_dtype(value.dtype), value.ndim, not value.flags.writeable, layout)
+    cls = BorrowedVector if ndim == 1 else Borrowed
+    return cls(numba.from_dtype(dtype), ndim, not writeable, "C" if contiguous else "A")
 
 
 def _fits(value: Any, kind: Any) -> bool:
@@ -230,7 +234,7 @@ def _number_type(value: Any, annotation: Any) -> Any:
 
 
 def _rebuild(node: Node, values: Iterator[Any]) -> Any:
-    if node.kind in _CODES:
+    if not isinstance(node.kind, types.BaseTuple):
         return next(values)
     items = [_rebuild(child, values) for child in node.children]
     return node.kind.instance_class(*items) if hasattr(node.kind, "fields") else tuple(items)

@@ -15,6 +15,8 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from hrl.jit.objects import is_frozen
 
+_MOVING = int | float | np.generic | tuple | np.ndarray
+
 
 def constant(values: ArrayLike, dtype: DTypeLike | None = None) -> np.ndarray:
     """A read-only, contiguous array. It may share memory with `values`, which stays writeable."""
@@ -32,12 +34,22 @@ def fields_of(value: Any) -> dict[str, Any]:
     """What compiled code may use of an attrs object: its fields, and any other attributes."""
     if not is_object(value):
         return {}
-    cls = type(value)
-    declared = attrs.fields_dict(cls)
-    names = [name for name, field in declared.items() if field.metadata.get("compiles", True)]
-    others = getattr(value, "__dict__", {})
-    names += [n for n in others if n not in declared and not hasattr(getattr(cls, n, 0), "__get__")]
+    cls: Any = type(value)
+    declared, names = _declared(cls)
+    others = getattr(value, "__dict__", ())
+    names += tuple(
+        n for n in others if n not in declared and not hasattr(getattr(cls, n, 0), "__get__")
+    )
     return {name: getattr(value, name) for name in names if hasattr(value, name)}
+
+
+@functools.lru_cache(maxsize=1024)
+def _declared(cls: type) -> tuple[frozenset[str], tuple[str, ...]]:
+    """All the fields of a class, and those that compile."""
+    fields = attrs.fields_dict(cls)
+    return frozenset(fields), tuple(
+        n for n, f in fields.items() if f.metadata.get("compiles", True)
+    )
 
 
 def children(value: Any) -> Iterable[Any]:
@@ -73,7 +85,9 @@ class Snapshot:
                 self._arrays.append((part, part.copy()))
             elif is_object(part) and not is_frozen(type(part)):
                 fields = fields_of(part).items()
-                self._fields += [(part, *field) for field in fields if not is_object(field[1])]
+                self._fields += [
+                    (part, *field) for field in fields if isinstance(field[1], _MOVING)
+                ]
 
     def restore(self) -> None:
         assign = object.__setattr__

@@ -39,6 +39,23 @@ class Log:
 
 
 @attrs.define(eq=False)
+class _Ends:
+    earlier: State
+    latest: State
+
+    def add(self, state: State) -> None:
+        self.earlier, self.latest = self.latest, state
+
+
+@attrs.frozen(eq=False)
+class _NoEnds:
+    """Compiles to nothing."""
+
+    def add(self, state: State) -> None:
+        pass
+
+
+@attrs.define(eq=False)
 class Loop:
     """A run of one seed. It can pause after any step, which changes nothing that follows.
 
@@ -47,7 +64,7 @@ class Loop:
         row_limit: the steps after which a row of the log is closed, with `truncated` set.
         continuing: whether the world goes on through that limit, and is not reset.
         parts: sums the reward's named parts.
-        last_states: where the episode before the latest to finish ended, and where that one did.
+        ends: where the latest episodes ended, in a world whose next one depends on that.
         until: the step at which `advance` returns.
     """
 
@@ -58,7 +75,7 @@ class Loop:
     row_limit: int
     continuing: bool
     parts: Any
-    last_states: tuple[State, State]
+    ends: Any
     until: int = 0
     row_began: int = 0
     decisions: int = 0
@@ -77,10 +94,8 @@ class Loop:
         taken = {"agent", "seed", "episode", "total_steps", *_COLUMNS, *names}
         for name in taken.intersection(agent.tally.names):
             raise ValueError(f"The curves have a column '{name}' already: rename the tally's")
-        last_states = execution.state, execution.state
-        return cls(
-            agent, execution, agent.clock, episodes, row_limit, continuing, parts, last_states
-        )
+        ends = _Ends(execution.state, execution.state) if task.changes else _NoEnds()
+        return cls(agent, execution, agent.clock, episodes, row_limit, continuing, parts, ends)
 
     def columns(self) -> dict[str, type]:
         """The names and types of what `close_row` logs."""
@@ -92,11 +107,9 @@ class Loop:
 
     def latest_beginning(self) -> tuple[State, int]:
         """What `next_episode` was given for the episode that took the latest step."""
-        if self.continuing:
-            return self.last_states[1], 0
         if self.row_began == self.clock.steps:
-            return self.last_states[0], self.clock.episodes - 1
-        return self.last_states[1], self.clock.episodes
+            return self.ends.earlier, self.clock.episodes - 1
+        return self.ends.latest, self.clock.episodes
 
     def begin(self, words: np.ndarray) -> None:
         """Start a seed, from its `seed_words`."""
@@ -160,7 +173,7 @@ class Loop:
         elif over:
             agent.learn_from_unfinished_option(run.transition(over))
         if over:
-            self.last_states = self.last_states[1], run.state
+            self.ends.add(run.state)
             run.state = run.world.next_episode(run.state, self.clock.episodes + 1, run.world_rng)
             run.running = False
         if over or at_limit:

@@ -38,6 +38,7 @@ class Task:
         numbering: the digest of an MDP's labels and actions.
         can_end: whether the world ends or cuts any episode.
         can_cut: whether an episode can be cut, by a time limit or by the world, while values go on.
+        changes: whether its episodes begin in other ways as the run goes on.
         usual_metric: what to plot.
         can_rewind: whether the world can be stepped from any state, as search needs.
         patience: the steps after which an episode with no time limit is taken to be endless.
@@ -49,6 +50,7 @@ class Task:
     reward_parts: tuple[str, ...] = ()
     numbering: str | None = None
     can_end = True
+    changes = False
     can_rewind = True
     actions_vary = False
     usual_metric = "reward"
@@ -224,6 +226,9 @@ class SimulatedTask(Task):
         self.dynamics = SimulatedDynamics(world, world.gamma, len(world.actions))
         self.options = OptionFunctions.of(self.dynamics, world.actions, self.option_list)
         self.actions_vary = type(world).allows is not Simulator.allows
+        self.changes = (
+            type(world).next_episode is not Simulator.next_episode and not world.continuing
+        )
         self.can_end, rng = not world.continuing, Random.from_seed(0)
         self.some_state = world.reset(rng)
         if not all(
@@ -240,6 +245,8 @@ class SimulatedTask(Task):
         self.reward_parts = getattr(outcome[1], "_fields", ())
 
     def for_evaluation(self) -> Task:
+        if not self.changes:
+            return self
         twin, own = copy.copy(self), attrs.asdict(self.dynamics, recurse=False)
         twin.dynamics = RepeatingDynamics(**own, beginning=Beginning(self.some_state))
         return twin

@@ -59,7 +59,8 @@ class SampledEvaluator:
 
         def evaluate(seeding: Callable[[], np.ndarray]) -> tuple[float, ...]:
             words[:], log.size = seeding(), 0
-            task.dynamics.repeat(*training.latest_beginning())
+            if task.changes:
+                task.dynamics.repeat(*training.latest_beginning())
             loop.clock.steps = loop.clock.episodes = loop.row_began = loop.until = 0
             while loop.clock.episodes < self.episodes:
                 jit.poll()

@@ -116,9 +116,11 @@ class Worker:
         return values
 
     def _make_room(self) -> None:
+        if not self.loop.is_full():
+            return
         if not self.advance.has_user_code:
-            return self.loop.make_room()
-        if self.loop.is_full():
+            self.loop.make_room()
+        else:
             fixtures, self.is_spent = growth.fixtures(self.task, self.loop), True
             with self.task.own_randomness():
                 self.loop.make_room()
