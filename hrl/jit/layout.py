@@ -17,7 +17,7 @@ from hrl.jit.fingerprint import is_own
 from hrl.jit.natives import flattened
 from hrl.jit.objects import FunctionField, Method, is_frozen, is_value, object_type
 from hrl.jit.origins import annotated, is_builtin, is_jitted
-from hrl.jit.state import fields_of, is_object
+from hrl.jit.state import assign_all, fields_of, is_object
 
 SHAPE = {"shape": True}
 """Metadata for an integer or a flag that never changes, and that a long call may compile in."""
@@ -162,8 +162,9 @@ class Layout:
 
     def _place(self) -> None:
         self._assignable.sort(key=lambda entry: entry[2].kind not in _CODES)
-        self._numbers = [(o, name) for o, name, node in self._assignable if node.kind in _CODES]
-        self._tuples = self._assignable[len(self._numbers) :]
+        self._owners = [owner for owner, _, node in self._assignable if node.kind in _CODES]
+        self._names = [name for _, name, node in self._assignable if node.kind in _CODES]
+        self._tuples = self._assignable[len(self._names) :]
         moving = [leaf for *_, node in self._assignable for leaf in node.numbers()]
         self._format = struct.Struct("=" + "".join(_CODES[node.kind] for node in moving))
         size = 0
@@ -183,7 +184,7 @@ class Layout:
 
     def store(self) -> None:
         """Bring the words up to date with what Python has assigned."""
-        values = [getattr(owner, name) for owner, name in self._numbers]
+        values = list(map(getattr, self._owners, self._names))
         for owner, name, _ in self._tuples:
             values += flattened(getattr(owner, name))
         self._format.pack_into(self.words, 0, *values)
@@ -195,11 +196,10 @@ class Layout:
 
     def load(self) -> None:
         """Bring the objects up to date with what compiled code has assigned."""
-        values, assign = iter(self._format.unpack_from(self.words)), object.__setattr__
-        for owner, name in self._numbers:
-            assign(owner, name, next(values))
+        values = iter(self._format.unpack_from(self.words))
+        assign_all(self._owners, self._names, values)
         for owner, name, node in self._tuples:
-            assign(owner, name, _rebuild(node, values))
+            object.__setattr__(owner, name, _rebuild(node, values))
 
 
 def _array_type(value: Any) -> Borrowed | None:

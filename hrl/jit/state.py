@@ -4,6 +4,7 @@ That is the fields of attrs objects that are not frozen, and the contents of wri
 Read-only arrays are constants, which all copies share.
 """
 
+import collections
 import functools
 from collections.abc import Callable, Iterable
 from types import MethodType
@@ -74,24 +75,28 @@ def parts_of(root: Any, below: Callable[[Any], Iterable[Any]] = children) -> lis
     return parts
 
 
+def assign_all(owners: list[Any], names: list[str], values: Iterable[Any]) -> None:
+    """Set these fields without their converters, and without a loop in Python."""
+    collections.deque(map(object.__setattr__, owners, names, values), maxlen=0)
+
+
 class Snapshot:
     """The changeable state of an object, as it is now."""
 
     def __init__(self, root: Any) -> None:
-        self._fields: list[tuple[Any, str, Any]] = []
+        self._owners: list[Any] = []
+        self._names: list[str] = []
         self._arrays: list[tuple[np.ndarray, np.ndarray]] = []
         for part in parts_of(root):
             if isinstance(part, np.ndarray) and part.flags.writeable:
                 self._arrays.append((part, part.copy()))
             elif is_object(part) and not is_frozen(type(part)):
-                fields = fields_of(part).items()
-                self._fields += [
-                    (part, *field) for field in fields if isinstance(field[1], _MOVING)
-                ]
+                names = [name for name, x in fields_of(part).items() if isinstance(x, _MOVING)]
+                self._owners += [part] * len(names)
+                self._names += names
+        self._values = list(map(getattr, self._owners, self._names))
 
     def restore(self) -> None:
-        assign = object.__setattr__
-        for owner, name, value in self._fields:
-            assign(owner, name, value)
+        assign_all(self._owners, self._names, self._values)
         for array, contents in self._arrays:
             array[...] = contents
