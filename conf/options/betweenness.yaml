@@ -4,6 +4,6 @@ defaults:
 
 betweenness:
   _target_: hrl.discovery.betweenness_options
-  count: 8
+  count: null
   reach: null
   seed: 0

@@ -7,9 +7,12 @@ from scipy import sparse
 
 from hrl.core.mdp import MDP
 from hrl.core.option import Local, Option
+from hrl.core.outcomes import TERMINATED
 from hrl.core.ragged import row_of_entries
 from hrl.planning.problem import Problem
 from hrl.planning.smdp import optimise
+
+_CLEARLY = 1e-7
 
 
 def plain(mdp: MDP) -> MDP:
@@ -18,12 +21,24 @@ def plain(mdp: MDP) -> MDP:
     return mdp.without_goals()
 
 
+def _edges(mdp: MDP, kept: Any) -> Any:
+    state, after = mdp.choices.rows()[row_of_entries(mdp.outcomes.first)], mdp.outcomes.next_state
+    kept = kept & (state != after)
+    return sparse.csr_array(
+        (np.ones(kept.sum(), bool), (state[kept], after[kept])), (mdp.n_states,) * 2
+    )
+
+
 def adjacency(mdp: MDP) -> Any:
     """1 between two different states if one step can lead from either to the other."""
-    state, after = mdp.choices.rows()[row_of_entries(mdp.outcomes.first)], mdp.outcomes.next_state
-    edges = state[state != after], after[state != after]
-    graph = sparse.csr_array((np.ones(len(edges[0]), bool), edges), (mdp.n_states,) * 2)
+    graph = _edges(mdp, True)
     return (graph + graph.T).astype(np.float64)
+
+
+def moves(mdp: MDP) -> Any:
+    """Which state can follow which, on a way that goes on, or that ends in a terminal state."""
+    o = mdp.outcomes
+    return _edges(mdp, (o.ending != TERMINATED) | mdp.terminal[o.next_state])
 
 
 def stopping_option(
@@ -43,10 +58,15 @@ def stopping_option(
     )
     rows = np.insert(np.arange(len(reward)), actions.first_row[1:], len(reward) + np.arange(S))
     problem = with_stops.with_rows(rows, np.diff(actions.first_row) + 1)
-    values, chosen, bound = optimise(
-        problem, 1e-7 * max(abs(reward).max(), abs(stop).max(), 1e-300)
-    )
-    states = np.flatnonzero(values[:-1] > stop + 2 * bound)
+    scale = max(abs(reward).max(), abs(stop).max(), 1e-300)
+    # Actions this close are tied, and the first is taken, so that rounding decides nothing.
+    tie = _CLEARLY * scale * (1 - gamma) / 10
+    values, chosen, bound = optimise(problem, tie / 4 or _CLEARLY * scale)
+    if gamma < 1:  # At γ = 1 a tied action may go round in a circle.
+        is_best = problem.row_values(values) >= values[problem.node_of_rows()] - max(tie, 2 * bound)
+        places = np.where(is_best, np.arange(len(rows)), len(rows))
+        chosen = np.minimum.reduceat(places, problem.first_row[:-1])
+    states = np.flatnonzero(values[:-1] > stop + max(_CLEARLY * scale, 4 * bound))
     if not len(states):
         return None
     action, yes = mdp.choices.column[rows[chosen[states]]], np.ones(len(states), bool)

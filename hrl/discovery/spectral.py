@@ -1,80 +1,130 @@
 """Options from the eigenvectors of the state graph's Laplacian."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph, linalg
+from scipy.sparse import csgraph
 
 from hrl.core import checks
 from hrl.core.mdp import MDP
 from hrl.core.option import Option
 from hrl.core.ragged import row_means
 from hrl.core.subgoals import heading_for
-from hrl.discovery.graph import adjacency, plain, stopping_option
+from hrl.core.unrolled import reachable
+from hrl.discovery.eigenvectors import TIE, first_largest, lowest
+from hrl.discovery.graph import adjacency, moves, plain, stopping_option
 
-
-def _lowest(graph: Any, count: int, seed: int, *, normed: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The Laplacian's smallest eigenvalues, and their vectors as rows, each largest at +1."""
-    laplacian, n = sparse.csc_array(csgraph.laplacian(graph, normed=normed)), graph.shape[0]
-    if count >= n - 1:
-        values, vectors = np.linalg.eigh(laplacian.toarray())
-    else:
-        start = np.random.default_rng(checks.whole("seed", seed, 0)).normal(size=n)
-        values, vectors = linalg.eigsh(laplacian, count, sigma=-0.01 / n, v0=start, rng=seed)
-    order = np.argsort(values)[:count]
-    vectors = vectors.T[order]
-    peaks = vectors[np.arange(len(order)), abs(vectors).round(10).argmax(axis=1)]
-    return values[order], vectors / peaks[:, None]
+Pair = tuple[int, int]
 
 
 def eigenoptions(mdp: MDP, count: int = 8, *, gamma: float = 0.9, seed: int = 0) -> list[Option]:
     """Machado, Bellemare and Bowling (2017): each option climbs one eigenvector, or descends it.
 
     The vectors are the normalized Laplacian's, smallest first. An option earns e(s′) − e(s), and
-    starts and goes on where some action is worth more than stopping.
+    starts and goes on where some action is worth more than stopping. `seed` only starts the
+    eigensolver, and does not change the options.
     """
     mdp, count, options = plain(mdp), checks.whole("count", count), list[Option]()
-    o, nothing = mdp.outcomes, np.zeros(mdp.n_states)
-    _, vectors = _lowest(adjacency(mdp), (count + 1) // 2 + 1, seed, normed=True)
-    for i, e in enumerate(vectors):
+    gamma, o = checks.number("gamma", gamma, 0, 0.9999), mdp.outcomes
+    for i, e in enumerate(_vectors(mdp, (count + 1) // 2 + 1, checks.whole("seed", seed, 0))):
         rise = row_means(o.first, o.probability, e[o.next_state]) - e[mdp.choices.rows()]
-        for sign in (1, -1) if np.ptp(e) > 1e-9 else ():
-            if len(options) < count:
-                name = f"eigenvector {i}{'+' if sign > 0 else '-'}"
-                option = stopping_option(
-                    mdp, sign * rise, nothing, checks.number("gamma", gamma, 0, 0.9999), name
-                )
-                options += [option] if option else []
+        for sign in (1, -1) if abs(rise).max() > TIE else ():
+            name = f"eigenvector {i}{'+' if sign > 0 else '-'}"
+            if option := stopping_option(mdp, sign * rise, np.zeros(mdp.n_states), gamma, name):
+                options.append(option)
+            if len(options) == count:
+                return options
     return options
 
 
+def _vectors(mdp: MDP, count: int, seed: int) -> Iterator[np.ndarray]:
+    """All of them in order, found `count` at first, since some give no option."""
+    graph, done = adjacency(mdp), 0
+    while done < mdp.n_states:
+        yield from lowest(graph, count, seed, normed=True)[1][done:]
+        done, count = count, 2 * count
+
+
 def covering_options(mdp: MDP, count: int = 8, *, seed: int = 0) -> list[Option]:
-    """Jinnai et al. (2019): a pair of point options joins the Fiedler vector's extremes; repeat."""
-    mdp, options = plain(mdp), list[Option]()
-    graph, everywhere = adjacency(mdp), np.arange(mdp.n_states)
-    if csgraph.connected_components(graph)[0] > 1:
-        raise ValueError("Covering options need a state graph in one piece")
-    while len(options) < checks.whole("count", count):
-        fiedler = _lowest(graph, 2, seed, normed=False)[1][1].round(10)
-        ends = np.array([fiedler.argmin(), fiedler.argmax()])
-        for source, target in (ends, ends[::-1]):
-            name, inside = (
-                f"{mdp.labels[source]} to {mdp.labels[target]}",
-                everywhere[everywhere != target],
-            )
-            options.append(
-                heading_for(mdp, np.array([target]), inside, np.array([source]), None, name)
-            )
-        graph = graph.maximum(sparse.csr_array((np.ones(2), (ends, ends[::-1])), graph.shape))
+    """Jinnai et al. (2019): a pair of point options joins the Fiedler vector's extremes; repeat.
+
+    The graph is that of the states that a run can meet. If it is in pieces, each pair goes to the
+    piece whose λ₂ is lowest. Where the world is one-way, only the options that can arrive are made,
+    and a small world may have fewer than `count`.
+    """
+    mdp, count, options = plain(mdp), checks.whole("count", count), list[Option]()
+    directed, joined = moves(mdp), set[Pair]()
+    met = np.flatnonzero(reachable(directed, mdp.start > 0))
+    graph = adjacency(mdp)[met][:, met]
+    piece = csgraph.connected_components(graph)[1]
+    pieces = [
+        _Piece(met[own], graph[own][:, own], checks.whole("seed", seed, 0))
+        for own in np.split(np.argsort(piece, kind="stable"), np.cumsum(np.bincount(piece))[:-1])
+        if len(own) > 1
+    ]
+    while pieces and len(options) < count:
+        worst = pieces[first_largest(-np.array([each.connectivity for each in pieces]))]
+        pairs = worst.widest(directed, joined)
+        options += [_point_option(mdp, *pair) for pair in pairs]
+        joined.update(pairs)
+        if pairs:
+            worst.join(*pairs[0])
+        else:
+            pieces.remove(worst)
     return options[:count]
+
+
+def _point_option(mdp: MDP, source: int, target: int) -> Option:
+    name = f"{mdp.labels[source]} to {mdp.labels[target]}"
+    inside = np.delete(np.arange(mdp.n_states), target)
+    return heading_for(mdp, np.array([target]), inside, np.array([source]), None, name)
+
+
+class _Piece:
+    """Some states whose graph is connected, with its λ₂ and its Fiedler vector."""
+
+    def __init__(self, states: np.ndarray, graph: Any, seed: int) -> None:
+        self.states, self.graph, self.seed = states, graph, seed
+        self._solve()
+
+    def _solve(self) -> None:
+        values, vectors = lowest(self.graph, 2, self.seed, normed=False)
+        self.connectivity, self.fiedler = values[1], vectors[1]
+
+    def join(self, source: int, target: int) -> None:
+        ends = np.searchsorted(self.states, [source, target])
+        edge = sparse.csr_array((np.ones(2), (ends, ends[::-1])), self.graph.shape)
+        self.graph = self.graph.maximum(edge)
+        self._solve()
+
+    def widest(self, directed: Any, joined: set[Pair]) -> list[Pair]:
+        """The new way between an extreme and the state farthest from it; and back, if possible."""
+        gaps: dict[Pair, float] = {}
+        for end in (first_largest(-self.fiedler), first_largest(self.fiedler)):
+            state, gap = int(self.states[end]), abs(self.fiedler - self.fiedler[end])
+            for outward in (True, False):
+                graph = directed if outward else directed.T
+                can = reachable(graph, np.arange(graph.shape[0]) == state)[self.states]
+                taken = [pair[outward] for pair in joined if pair[not outward] == state]
+                can &= ~np.isin(self.states, [state, *taken])
+                if can.any():
+                    far = first_largest(np.where(can, gap, -1.0))
+                    other = int(self.states[far])
+                    gaps[(state, other) if outward else (other, state)] = gap[far]
+        if not gaps:
+            return []
+        pair = list(gaps)[first_largest(np.array(list(gaps.values())))]
+        return [way for way in (pair, pair[::-1]) if way in gaps]
 
 
 def algebraic_connectivity(mdp: MDP, options: Any = ()) -> float:
     """λ₂ of D − W, with an edge from where each subgoal option starts to its subgoal."""
     graph = adjacency(plain(mdp)).tolil()
     for option in options:
+        option.check_numbering(mdp.numbering)
         for target in option.subgoal:
             starts = np.flatnonzero(option.initiation)
             graph[starts, target] = graph[target, starts] = 1
-    return float(_lowest(graph.tocsr(), 2, 0, normed=False)[0][1])
+    return float(lowest(graph.tocsr(), 2, 0, normed=False)[0][1])

@@ -10,25 +10,14 @@ from hrl.core.mdp import MDP
 from hrl.core.option import Option
 from hrl.core.sources.edges import mask_of
 from hrl.core.subgoals import heading_for
+from hrl.discovery import betweenness
 from hrl.discovery.graph import adjacency, plain, stopping_option
 from hrl.planning.problem import Problem
 
-_EDGE_VISITS = 4_000_000
-
 
 def _bottlenecks(mdp: MDP, count: int | None, seed: int) -> np.ndarray:
-    """The local maxima of betweenness, highest first. In a large graph it samples the sources."""
-    import networkx as nx
-
-    graph = adjacency(mdp)
-    sources = max(_EDGE_VISITS // max(graph.nnz, 1), 16)
-    sample = sources if sources < mdp.n_states else None
-    found = nx.betweenness_centrality(nx.from_scipy_sparse_array(graph), sample, seed=seed)
-    score = np.round([found[s] for s in range(mdp.n_states)], 12)
-    peaks = np.flatnonzero(
-        (score > 0) & (score >= graph.multiply(score).max(axis=1).toarray().ravel())
-    )
-    return peaks[np.argsort(-score[peaks], kind="stable")][: count and checks.whole("count", count)]
+    found = betweenness.peaks(adjacency(mdp), checks.whole("seed", seed, 0))
+    return found if count is None else found[: checks.whole("count", count)]
 
 
 def _nearby(mdp: MDP, subgoals: np.ndarray, reach: int | None) -> list[Option]:
@@ -45,11 +34,12 @@ def _nearby(mdp: MDP, subgoals: np.ndarray, reach: int | None) -> list[Option]:
 
 
 def betweenness_options(
-    mdp: MDP, count: int | None = 8, *, reach: int | None = None, seed: int = 0
+    mdp: MDP, count: int | None = None, *, reach: int | None = None, seed: int = 0
 ) -> list[Option]:
-    """Şimşek and Barto (2008): an option to each of the highest local maxima of betweenness.
+    """Şimşek and Barto (2008): an option to each local maximum of betweenness.
 
-    Each runs in the `reach` states nearest its subgoal: by default 2S over the number of options.
+    `count` keeps only the highest, which lie near the middle of the graph. Each option runs in the
+    `reach` states nearest its subgoal: by default 2S over the number of options.
     """
     mdp = plain(mdp)
     return _nearby(mdp, _bottlenecks(mdp, count, seed), reach)
@@ -69,6 +59,8 @@ def reward_respecting_options(
 ) -> list[Option]:
     """Sutton et al. (2023): each option keeps the real rewards, and gets `bonus` if it stops at
     its subgoal. It may stop anywhere else for 0. By default the subgoals are `count` bottlenecks.
+
+    Unlike the other methods it sees a grid's goals, and an option heads for one if that pays more.
     """
     if subgoals is None:
         states = _bottlenecks(plain(mdp), count, seed)

@@ -82,3 +82,56 @@ def test_options_join_with_plus_but_only_their_own_worlds_primitives(rooms):
     assert hrl.option_model(rooms, stay).F.indices.tolist() == [0] * 103
     with pytest.raises(ValueError, match="another world"):
         hrl.solve(rooms, hrl.primitives(corridor([1])))
+
+
+def ring(start):
+    return hrl.MDP.from_function(
+        lambda s, a: [(1, (s + a) % 8, 0, False)], start=start, actions=[-1, 1], gamma=0.9
+    )
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda world: hrl.subgoal_option(world, 5),
+        lambda world: hrl.discovery.eigenoptions(world)[0],
+        lambda world: hrl.Option(
+            None, 0, 1, over=[hrl.subgoal_option(world, 5, initiation=range(8))]
+        ),
+        lambda world: (a := hrl.OptionCritic()).learned_options(hrl.run(world, a, steps=1))[0],
+    ],
+)
+def test_an_option_is_refused_in_a_world_that_is_numbered_otherwise(interpreted, make):
+    option = make(ring(0))
+    assert hrl.option_model(ring(0), option).can_start.any()
+    with pytest.raises(ValueError, match="made for a world with other states"):
+        hrl.option_model(ring(3), option)
+
+
+def test_tables_are_not_played_in_a_world_that_is_numbered_otherwise(interpreted):
+    results = hrl.run(ring(0), hrl.QLearning(), steps=1)
+    with pytest.raises(ValueError, match="other states or actions"):
+        hrl.play(ring(3), hrl.QLearning(), results)
+
+
+def test_one_action_is_a_label_with_a_view_too():
+    world = hrl.MDP.from_function(
+        lambda s, a: [(1, 1, a, True)], start=0, actions=[-1, 0, 1], gamma=1
+    )
+    for view in (None, lambda state: 0):
+        assert hrl.option_model(world, hrl.Option(None, 1, 1, view=view)).R[0] == 1
+
+
+def test_nesting_has_a_limit(interpreted):
+    world = ring(0)
+    option = hrl.Option(None, 1, 1)
+    for _ in range(100):
+        option = hrl.Option(None, 0, 1, over=[option])
+    assert hrl.run(world, hrl.SMDPQLearning([option]), steps=5).curves.decisions[0] == 5
+    with pytest.raises(ValueError, match="limit of 100"):
+        hrl.Option(None, 0, 1, over=[option])
+    task = hrl.Subtask("lowest", [1])
+    for _ in range(400):
+        task = hrl.Subtask("above", [task])
+    with pytest.raises(ValueError, match="limit of 100"):
+        hrl.run(world, hrl.MAXQ(hierarchy=task), steps=1)

@@ -160,3 +160,33 @@ def test_a_bound_that_rounding_limits_is_not_silent():
 def test_bad_policies_are_named(policy, message):
     with pytest.raises(ValueError, match=message):
         hrl.evaluate(hrl.envs.building(), policy)
+
+
+def test_a_sealed_cell_is_worth_minus_infinity_and_harms_no_other(tmp_path):
+    (path := tmp_path / "map.txt").write_text("#######\n#S.G#.#\n#######\n")
+    world = hrl.read_map(path, gamma=1, step_reward=-1)
+    best = solve(world)
+    assert best.V.tolist() == [-1, 0, 0, -np.inf] and best.value == -1 and best.policy[3] == -1
+    assert hrl.evaluate(world, [3, 3, 3, 3]).V.tolist() == best.V.tolist()
+    row = hrl.run(
+        world, hrl.QLearning(alpha=1, epsilon=1), steps=999, evaluate_every=999
+    ).evaluations
+    assert (row.value[0], row.q_error[0]) == (-1, 0)
+
+
+@pytest.mark.parametrize("in_the_trap", [-1, 0, 1])
+def test_a_trap_is_avoided_if_it_costs_and_named_if_it_does_not(in_the_trap):
+    def outcomes(state, action):
+        if state == "trap":
+            yield 1, "trap", in_the_trap, False
+        elif state == "brink":
+            yield from [(0.999, "end", 0, True), (0.001, "trap", 0, False)]
+        else:
+            yield (1, "brink", 0, False) if action == "risk" else (1, "end", -5, True)
+
+    world = MDP.from_function(outcomes, start="home", actions=["risk", "pay"], gamma=1)
+    if in_the_trap < 0:
+        assert solve(world).Q[:2].tolist() == [[-np.inf, -5], [-np.inf, -np.inf]]
+    else:
+        with pytest.raises(NeverEnds, match="never ends from state 'trap'"):
+            solve(world)
