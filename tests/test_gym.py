@@ -1,6 +1,9 @@
+import threading
+
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.toy_text import FrozenLakeEnv
 from gymnasium.utils.env_checker import check_env
 from worlds import corridor
 
@@ -17,8 +20,9 @@ def test_any_world_passes_check_env(world):
     assert env.reset(seed=0)[1]["action_mask"].any()
 
 
+@pytest.mark.filterwarnings("ignore:.*different from the unwrapped")
 def test_the_wrapper_runs_a_worlds_options(rooms, both):
-    check_env(OptionWrapper(WorldEnv(rooms), both).env, skip_render_check=True)
+    check_env(OptionWrapper(WorldEnv(rooms), both), skip_render_check=True)
     options = [hrl.Option({0}, "go", {3}), hrl.Option(None, "go", 0)]
     env = OptionWrapper(WorldEnv(corridor([1] * 9), max_episode_steps=5), options)
     assert env.reset(seed=0)[1]["action_mask"].tolist() == [1, 1]
@@ -31,6 +35,7 @@ def test_the_wrapper_runs_a_worlds_options(rooms, both):
     )
     *_, truncated, info = env.step(0)
     assert truncated and (info["option"], info["k"], info["finished"]) == (1, 2, False)
+    assert info["replaced"]
 
 
 @pytest.mark.filterwarnings("ignore:.*different from the unwrapped")
@@ -123,3 +128,114 @@ def test_termination_wins_over_truncation_and_errors_pass_through():
     env.fails_at = 7
     with pytest.raises(KeyError, match="broken"):
         hrl.run(live(env), hrl.QLearning(), episodes=9)
+
+
+def test_a_world_env_takes_a_render_mode_and_shows_its_masks():
+    env = WorldEnv(
+        hrl.MDP.from_reward_matrix([[None, 1], [1, None]], goal=None, gamma=0.9), render_mode=None
+    )
+    state, _ = env.reset(seed=0)
+    assert (
+        env.action_masks().tolist() == [state == 1, state == 0] and env.action_masks().dtype == bool
+    )
+    assert [env.step(1 - state)[-1]["replaced"] for _ in range(2)] == [False, True]
+    with pytest.raises(ValueError, match="cannot render"):
+        WorldEnv(hrl.envs.building(), render_mode="human")
+
+
+class Offset(gymnasium.Env):
+    """It pays its action, and goes from −1 to 0 to 1."""
+
+    observation_space = action_space = gymnasium.spaces.Discrete(3, start=-1)
+    initial_state_distrib = (1, 0, 0)
+
+    def __init__(self):
+        self.P = {s: {a: [(1, min(s + 1, 1), a, s >= 0)] for a in (-1, 0, 1)} for s in (-1, 0, 1)}
+
+    def reset(self, *, seed=None, options=None):
+        self.s = -1
+        return self.s, {}
+
+    def step(self, action):
+        ((_, self.s, reward, terminated),) = self.P[self.s][action]
+        return self.s, reward, terminated, False, {}
+
+
+@pytest.mark.parametrize(
+    ("policy", "reward"),
+    [
+        (1, 2),
+        (lambda seen: -1, -2),
+        ({-1: 1, 0: {0: 1.0}}, 1),
+        (np.array([2, 1, 0]), 1),
+        (np.array([[1.0, 0, 0], [1, 0, 0], [0, 0, 1]]), -2),
+    ],
+)
+def test_spaces_that_do_not_begin_at_0_mean_the_same_everywhere(interpreted, policy, reward):
+    options = [hrl.Option({-1}, policy, {1: 1.0})]
+    for world in (live(Offset(), gamma=1), hrl.MDP.from_gymnasium(Offset, gamma=1)):
+        assert hrl.run(world, hrl.SMDPQLearning(options), episodes=1).curves.reward[0] == reward
+    env = OptionWrapper(Offset(), hrl.primitives(world) + options, gamma=1)
+    assert [env.reset() and env.step(option)[1] for option in range(4)] == [-1, 0, 1, reward]
+
+
+def test_an_option_of_another_world_is_refused_live(both):
+    with pytest.raises(ValueError, match="made for a world with other states"):
+        hrl.run(live("FrozenLake-v1"), hrl.SMDPQLearning(both[4:]), steps=1)
+    lake = hrl.envs.gymnasium("FrozenLake-v1", is_slippery=False)
+    env = OptionWrapper(
+        gymnasium.make("FrozenLake-v1", is_slippery=False), hrl.subgoal_option(lake, 15), 1
+    )
+    assert env.reset() and env.step(0)[:3] == (15, 1, True)
+
+
+class Scaled(gymnasium.RewardWrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        self.P = {
+            s: {a: [(p, t, 100 * r, end) for p, t, r, end in row] for a, row in rows.items()}
+            for s, rows in env.unwrapped.P.items()
+        }
+
+    def reward(self, reward):
+        return 100 * reward
+
+
+class Generous(FrozenLakeEnv):
+    def step(self, action):
+        after, reward, *rest = super().step(action)
+        return after, 100 * reward, *rest
+
+
+def test_rewards_that_random_steps_never_meet_are_not_misread():
+    lake = gymnasium.make("FrozenLake8x8-v1")
+    assert hrl.solve(hrl.MDP.from_gymnasium(Scaled(lake), gamma=0.99)).value == pytest.approx(
+        41.464, abs=1e-3
+    )
+    harmless = gymnasium.wrappers.RecordEpisodeStatistics(gymnasium.Wrapper(lake))
+    assert hrl.MDP.from_gymnasium(harmless, gamma=0.99).max_episode_steps == 200
+    with pytest.raises(ValueError, match="wrapper TransformReward can change its steps"):
+        hrl.MDP.from_gymnasium(
+            gymnasium.wrappers.TransformReward(lake, lambda r: 100 * r), gamma=0.99
+        )
+    with pytest.raises(ValueError, match="gave state 63 and reward 100"):
+        hrl.MDP.from_gymnasium(Generous(map_name="8x8"), gamma=0.99)
+
+
+class Rebuilt(Both, gymnasium.utils.EzPickle):
+    def __init__(self):
+        gymnasium.utils.EzPickle.__init__(self)
+        self.bonus = 0
+
+    def step(self, action):
+        return super().step(action + self.bonus)
+
+
+def test_a_change_to_an_ezpickle_environment_is_kept_or_refused(interpreted):
+    env = gymnasium.wrappers.TimeLimit(Rebuilt(), 5)
+    env.unwrapped.bonus = 2
+    assert hrl.run(live(env), hrl.QLearning(), episodes=1, seeds=2).curves.reward.tolist() == [7, 7]
+    env.unwrapped.handle = threading.Lock()
+    with pytest.raises(TypeError, match="or a function that makes it"):
+        live(env)
+    assert hrl.run(live(Rebuilt), hrl.QLearning(), episodes=1).curves.reward[0] == 5

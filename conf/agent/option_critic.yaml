@@ -6,4 +6,5 @@ termination_alpha: 0.25
 temperature: 0.01
 epsilon: 0.01
 deliberation_cost: 0.0
-baseline: false
+baseline: true
+max_policy_step: 0.25

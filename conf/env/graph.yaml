@@ -7,3 +7,4 @@ start: null
 no_edge: null
 layout: null
 decimal: null
+directed: true

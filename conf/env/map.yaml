@@ -5,3 +5,4 @@ gamma: 0.9
 legend: null
 step_reward: 0.0
 start: null
+goal: null

@@ -63,8 +63,10 @@ class MDP:
         """From transition probabilities and rewards.
 
         Args:
-            P: dense (S, A, S), or sparse (S·A, S) with row s·A + a.
-            R: (S, A), or shaped as P.
+            P: dense (S, A, S); sparse (S·A, S) with row s·A + a; or a matrix (S, S) for each
+                action, as a list of sparse ones or dense (A, S, S). A dense P with as many actions
+                as states is taken to be (S, A, S).
+            R: (S, A), with −∞ for an action that does not exist; (S,); or shaped as P.
             start: a state or a distribution; by default uniform over non-terminal states.
             terminal: the states whose entry ends the episode. Their rows are ignored.
             available: a mask (S, A) of the actions that exist; by default all do.
@@ -111,7 +113,8 @@ class MDP:
     def from_gymnasium(cls, env: Any, *, gamma: float, **settings: Any) -> "MDP":
         """From a Gymnasium environment with a `P` table, or its id and `settings`.
 
-        State numbers and the time limit stay Gymnasium's. The table is compared with `step`.
+        State numbers and the time limit stay Gymnasium's. The table is compared with `step`, and
+        a wrapper that may change the steps is refused unless it has a `P` of its own.
         """
         return cls.from_listing(sources.gymnasium_table(env, settings), gamma)
 
@@ -125,11 +128,14 @@ class MDP:
         at_goal: str = "terminate",
         start: Any = None,
     ) -> "MDP":
-        """From edges with a `reward` (by default 0), and perhaps an `action` and a `probability`.
+        """From edges with a `reward`, and perhaps an `action` and a `probability`.
 
-        An undirected edge goes both ways. The rest is as in `from_reward_matrix`.
+        A missing reward is 0, but if no edge has one, `weight` is the reward. An undirected edge
+        goes both ways. The rest is as in `from_reward_matrix`.
         """
-        return cls.from_listing(sources.network(graph, goal, at_goal, start), gamma)
+        return cls.from_listing(
+            sources.with_goals(sources.network(graph), goal, at_goal, start), gamma
+        )
 
     def without_goals(self) -> "MDP":
         """The world in which options are designed. Only a grid knows how to drop its goals."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -10,14 +11,14 @@ import numpy as np
 
 from hrl import jit
 from hrl.core import checks
+from hrl.core.environments import open_env, time_limit, values_of
 from hrl.core.option import Option
 from hrl.core.option_functions import OptionFunctions
 from hrl.core.random import Random
-from hrl.core.sources.gym import open_env, time_limit
 from hrl.core.table import Table
 from hrl.core.view import Indexer, View
 from hrl.core.world import Dynamics, Outcome
-from hrl.envs.observed import ObservedOption, frozen, rewritten
+from hrl.envs.observed import ObservedOption, Spaces, frozen, rewritten
 from hrl.learning.task import Task
 
 MOST_STATES = 20_000_000
@@ -30,29 +31,24 @@ def live(id: Any, *, gamma: float = 0.99, view: Any = None, **settings: Any) -> 
     """Learn from the `step` of a Gymnasium environment with discrete actions.
 
     Args:
-        id: its id, made with `settings`; or an environment, which is copied for each seed.
+        id: its id, or a function that makes it, with `settings`; or an environment, which is
+            copied for each seed.
         view: a function from an observation to anything hashable, which then stands for it. It
             runs in Python. Continuous observations need one.
     """
-    from gymnasium import spaces
-
     env = open_env(id, settings)
     name = env.spec.id if env.spec else type(env.unwrapped).__name__
-    if not isinstance(env.action_space, spaces.Discrete):
+    if (actions := values_of(env.action_space)) is None:
         raise TypeError(f"{name} has the actions {env.action_space}, but tables need Discrete ones")
     if view is None and _is_continuous(env.observation_space):
         raise TypeError(
             f"{name} has continuous observations, so no state would be met twice. Give view=, a"
             " function that maps an observation to something discrete, such as a tuple of bins"
         )
-    space, view = env.observation_space, view.function if isinstance(view, View) else view
-    is_numbered = view is None and isinstance(space, spaces.Discrete) and space.start == 0
-    first, source = int(env.action_space.start), id if isinstance(id, str) else env
-    actions = range(first, first + int(env.action_space.n))
-    size = int(space.n) if is_numbered and space.n <= 10**6 else None
-    return Live(
-        name, lambda: open_env(source, settings), view, actions, size, time_limit(env), gamma
-    )
+    view = view.function if isinstance(view, View) else view
+    observations = values_of(env.observation_space) if view is None else None
+    make = functools.partial(open_env, id if isinstance(id, str) or callable(id) else env, settings)
+    return Live(name, make, view, actions, observations, time_limit(env), gamma)
 
 
 def _is_continuous(space: Any) -> bool:
@@ -70,13 +66,19 @@ class Live:
     make: Callable[[], Any]
     view: Any
     actions: range
-    n_observations: int | None
+    observations: range | None
     max_episode_steps: int | None
     gamma: float = checks.setting(attrs.NOTHING, checks.number, 0, 1)
     compiles: ClassVar[bool] = False
 
     def __repr__(self) -> str:
         return f"Live({self.name!r}, gamma={self.gamma})"
+
+    @property
+    def n_observations(self) -> int | None:
+        """How many there are, if they can serve as the numbers of a table's rows."""
+        seen = self.observations
+        return len(seen) if seen and seen.start == 0 and len(seen) <= 10**6 else None
 
     def task(self, options: list[Option] | None) -> "LiveTask":
         return LiveTask(self, options)
@@ -197,7 +199,9 @@ class LiveTask(Task):
         self.numbers: dict[Any, int] = {}
         self.seen: list[Any] = [None]
         self.dynamics = self._dynamics(learns=True)
-        bridged = rewritten(self.option_list, self.option_names, len(world.actions), self._bridge)
+        bridged = rewritten(
+            self.option_list, Spaces(world.actions, world.observations), self._bridge
+        )
         self.options = OptionFunctions.of(self.dynamics, world.actions, bridged)
 
     def _dynamics(self, learns: bool) -> _LiveDynamics:

@@ -7,13 +7,14 @@ import numpy as np
 from gymnasium import spaces
 
 from hrl.core import checks
+from hrl.core.environments import values_of
 from hrl.core.execution import Execution
-from hrl.core.option import names_of, option_list
+from hrl.core.option import option_list
 from hrl.core.option_functions import OptionFunctions
 from hrl.core.random import Random
 from hrl.core.world import Dynamics, Outcome
-from hrl.envs.observed import ObservedOption, rewritten
-from hrl.gym.env import WorldEnv, available_or_random
+from hrl.envs.observed import ObservedOption, Spaces, rewritten
+from hrl.gym.env import WorldEnv, available_or_random, mask_of
 from hrl.learning.task import Task
 
 
@@ -23,7 +24,7 @@ class OptionWrapper(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     `info` has `k`; `discount`, which is γᵏ, or 0 at termination, and belongs in the learner's
     target in place of γ; `undiscounted_reward`; `finished`, false if a time limit cut the option
     short; and `action_mask`. In place of an option that cannot start, a random one that can is
-    run, and `info["option"]` says which.
+    run. Then `info["replaced"]` is true, and `info["option"]` says which.
 
     Over a `WorldEnv`, options are those of its world, and `gamma` is the world's by default. Over
     any other environment their parts take the observation.
@@ -35,7 +36,7 @@ class OptionWrapper(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         )
         super().__init__(env)
         options, inner = option_list(options), env.unwrapped
-        if not isinstance(env.action_space, spaces.Discrete):
+        if (actions := values_of(env.action_space)) is None:
             raise TypeError(f"Options need Discrete actions, not {env.action_space}")
         if isinstance(inner, WorldEnv):
             gamma = inner.world.gamma if gamma is None else gamma
@@ -43,9 +44,10 @@ class OptionWrapper(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         if isinstance(inner, WorldEnv):
             executable = Task.of(inner.world, options).options
         else:
-            n = int(env.action_space.n)
-            direct = rewritten(options, names_of(options), n, _directly)
-            executable = OptionFunctions.of(self._world, range(n), direct)
+            direct = rewritten(
+                options, Spaces(actions, values_of(env.observation_space)), _directly
+            )
+            executable = OptionFunctions.of(self._world, actions, direct)
         self._rng, self._scratch = Random(), np.zeros(len(options), np.int32)
         self._run = Execution.of(self._world, executable, (self._rng, self._rng), None)
         self.action_space = spaces.Discrete(len(options))
@@ -55,7 +57,7 @@ class OptionWrapper(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
 
     def action_masks(self) -> np.ndarray:
         """Under the name that sb3-contrib's maskable agents call."""
-        return np.isin(np.arange(len(self._scratch)), self._available())
+        return mask_of(self._available(), len(self._scratch))
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         seen, info = self.env.reset(seed=seed, options=options)
@@ -84,6 +86,7 @@ class OptionWrapper(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         mask = np.zeros(len(self._scratch)) if outcome.terminated else self.action_masks()
         info = {**info, "option": run.option, "k": run.steps, "discount": run.discount}
         info |= {
+            "replaced": run.option != int(action),
             "undiscounted_reward": total,
             "finished": not run.running,
             "action_mask": mask.astype(np.int8),

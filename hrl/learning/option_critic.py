@@ -40,16 +40,19 @@ def sigmoid(x: float) -> float:
 class OptionCritic(Agent):
     """Learns `n_options` options from the primitives. The curves gain `switches`.
 
-    Q(s, o) and Q_U(s, o, a) move to r + γ U(s′, o). Then θ += α T ∇log π(a | s, o) Q_U(s, o, a),
-    and ϑ −= α ∇β(s′, o) [Q(s′, o) − max Q(s′, ·) + η]. The factor T keeps steps from growing as
-    the temperature falls. With one option and a baseline, this is actor-critic.
+    Q(s, o) and Q_U(s, o, a) move to r + γ [(1 − β) Q(s′, o) + β (max Q(s′, ·) − η)]. Then
+    θ += α T ∇log π(a | s, o) [Q_U(s, o, a) − Q(s, o)], and ϑ −= α ∇β(s′, o) [Q(s′, o) −
+    max Q(s′, ·) + η]. The factor T keeps steps from growing as the temperature falls. With one
+    option, this is actor-critic.
 
     Attributes:
         alpha, policy_alpha, termination_alpha: the step sizes of the critic, of θ and of ϑ.
         temperature: T, of each option's softmax policy.
         epsilon: of the ε-greedy choice among the options.
-        deliberation_cost: η, which lengthens options (Harb et al. 2018).
-        baseline: whether to take Q(s, o) off Q_U in the step of θ.
+        deliberation_cost: η, the price of a switch, which lengthens options (Harb et al. 2018).
+        baseline: whether to take Q(s, o) off Q_U in the step of θ. The paper's rule does not.
+        max_policy_step: with the baseline, the most that one step moves θ / T, or None. One large
+            reward could otherwise make π so sure of an action that it never learns again.
     """
 
     options: None = attrs.field(default=None, init=False, repr=False, metadata=checks.PYTHON_ONLY)
@@ -60,7 +63,10 @@ class OptionCritic(Agent):
     temperature: float = checks.setting(0.01, checks.number, 0, above=True)
     epsilon: float = checks.setting(0.01, checks.number, 0, 1)
     deliberation_cost: float = checks.setting(0.0, checks.number)
-    baseline: bool = checks.setting(False, checks.flag)
+    baseline: bool = checks.setting(True, checks.flag)
+    max_policy_step: float | None = checks.setting(
+        0.25, checks.number, 0, above=True, optional=True
+    )
     view: View | None = checks.converted(View.of, None)
     q_option: ViewTable = prepared()
     q_action: ViewTable = prepared()
@@ -68,6 +74,7 @@ class OptionCritic(Agent):
     vartheta: ViewTable = prepared()
     exploration: EpsilonGreedy = prepared()
     pi: np.ndarray = prepared()
+    longest: float = prepared()
     active: int = attrs.field(default=-1, init=False, repr=False)
 
     def prepare(self, task: Task) -> None:
@@ -80,6 +87,8 @@ class OptionCritic(Agent):
         if task.actions_vary:
             raise TypeError("OptionCritic needs every action to exist in every state")
         self.exploration = EpsilonGreedy(self.epsilon, self.clock, self.rng)
+        limit = self.max_policy_step if self.baseline else None
+        self.longest = math.inf if limit is None else limit * self.temperature
         self.pi, self.tally = np.zeros(task.n_options), Tally.of(["switches"])
 
     def weights(self, state: State) -> np.ndarray:
@@ -107,18 +116,20 @@ class OptionCritic(Agent):
             self.q_option.value(t.next_state, o),
             self.q_option.best_value(t.next_state),
         )
-        target = t.reward + t.discount * ((1 - beta) * going_on + beta * best)
+        switching = best - self.deliberation_cost
+        target = t.reward + t.discount * ((1 - beta) * going_on + beta * switching)
         self.q_option.move_towards(t.state, o, target, self.alpha)
         self.q_action.move_towards(t.state, column, target, self.alpha)
 
-        critique = self.q_action.value(t.state, column) - self.baseline * self.q_option.value(
-            t.state, o
-        )
+        critique = self.q_action.value(t.state, column)
+        if self.baseline:
+            critique -= self.q_option.value(t.state, o)
+        step = min(max(self.policy_alpha * critique, -self.longest), self.longest)
         theta = self.weights(t.state)
         for a in range(len(theta)):
-            theta[a] += self.policy_alpha * ((a == t.option) - self.pi[a]) * critique
+            theta[a] += step * ((a == t.option) - self.pi[a])
         if t.discount > 0:
-            advantage = going_on - best + self.deliberation_cost
+            advantage = going_on - switching
             self.vartheta.values[place] -= self.termination_alpha * beta * (1 - beta) * advantage
         if t.last or self.rng.random() < beta:
             self.active = -1

@@ -65,7 +65,7 @@ P, R = np.full((3, 2, 3), 1 / 3), np.zeros((3, 2))
         ({"P": spoiled(P, (1, 0), [1.5, -0.5, 0])}, "probability of state 1, action 0"),
         ({"P": spoiled(P, (1, 0, 0), np.nan)}, "probability of state 1, action 0 is nan"),
         ({"R": spoiled(R, (0, 1), np.nan)}, "reward of state 0, action 1 is nan"),
-        ({"P": P.transpose(1, 0, 2)}, r"shape \(S, A, S\)"),
+        ({"P": P.transpose(0, 2, 1)}, r"shape \(S, A, S\)"),
         ({"R": R.T}, "R must have shape"),
         ({"gamma": 1.1}, "gamma"),
         ({"gamma": np.nan}, "gamma"),
@@ -161,3 +161,21 @@ def test_gymnasium_tables():
 def test_a_table_that_does_not_describe_step_is_refused(make):
     with pytest.raises(ValueError, match="live"):
         MDP.from_gymnasium(make(), gamma=0.9)
+
+
+@pytest.mark.parametrize("A", [2, 5])
+def test_the_layouts_of_pymdptoolbox_and_quantecon(A):
+    rng = np.random.default_rng(0)
+    P, R = rng.dirichlet(np.ones(5), (5, A)), rng.normal(size=(5, A, 5))
+
+    def q(P, R, **more):
+        return hrl.solve(hrl.MDP.from_arrays(P, R, gamma=0.9, **more), tol=1e-11).Q
+
+    by_action = [[sparse.csr_matrix(x[:, a]) for a in range(A)] for x in (P, R)]
+    assert q(*by_action) == pytest.approx(q(P, R))
+    assert q(by_action[0], R[:, 0, 0]) == pytest.approx(q(P, np.tile(R[:, :1, 0], A)))
+    if A != 5:
+        assert q(P.swapaxes(0, 1), R.swapaxes(0, 1)) == pytest.approx(q(P, R))
+    allowed = np.arange(A) <= np.arange(5)[:, None]
+    marked = q(P * allowed[..., None], np.where(allowed, R[..., 0], -np.inf))
+    assert marked == pytest.approx(q(P, R[..., 0], available=allowed))

@@ -52,7 +52,7 @@ def test_the_building_in_each_spelling(name):
         ("from,to,reward\n0,1,1\n1,0,2,3\n", "line 3: this row has more cells"),
         ("from,to,reward\n0,1,1\n1,0,1\n#REF!,0,1\n", "line 4: '#REF!' cannot be a state"),
         ("from,to,reward\n0,1,1\n1,0,1\nNaN,0,1\n", "line 4: 'NaN' cannot be a state"),
-        ("from,to,reward\na,#2,1\n#2,a,1\n", "line 2: '#2' cannot be a state"),
+        ("from,to,reward\na,#2,1\n#2,a,1\n", "line 3: '#2' cannot be a state"),
         ("from;to;reward\n0;1;1,500\n1;0;2\n", "line 2: '1,500' could have a decimal mark"),
         ("from;to;reward\n0;1;1.500\n1;0;2\n", "line 2: '1.500' could have a decimal mark"),
         ("from,to,reward\nHall,hall,1\nhall,Hall,1\n", "'Hall' and 'hall'"),
@@ -195,3 +195,83 @@ def test_damaged_files_give_a_sound_graph_or_an_error_that_names_them(read):
         else:
             assert np.isfinite(mdp.outcomes.reward).all() and (mdp.outcomes.probability == 1).all()
     assert 250 < refused < 500
+
+
+@pytest.mark.parametrize(
+    "text", ["from,to,reward\na,b,1\n#1,b,-1\nb,a,1\n", "#1 b -1\na b 1\nb a 1\n"]
+)
+def test_an_edge_is_never_lost_as_a_comment(read, text):
+    with pytest.raises(ValueError, match="'#1' cannot be a state's name"):
+        read(text)
+    assert len(edges_of(read(text.replace("#", "# ")))) == 2
+
+
+def test_an_open_quote_swallows_no_rows(read):
+    with pytest.raises(ValueError, match="line 3: this row has an open quote"):
+        read('from,to,reward,note\na,b,1,\nb,a,1,"back\nb,b,5,\n')
+
+
+WRITERS = {
+    "edgelist": nx.write_edgelist,
+    "txt": nx.write_weighted_edgelist,
+    "graphml": nx.write_graphml,
+    "gexf": nx.write_gexf,
+    "gml": nx.write_gml,
+}
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+@pytest.mark.parametrize("nodes", [[0, 1, 2], ["hall", "den", "yard"]])
+def test_the_files_of_networkx(tmp_path, suffix, nodes):
+    graph = nx.DiGraph()
+    graph.add_weighted_edges_from([(nodes[0], nodes[1], -1), (nodes[1], nodes[2], -2.0)])
+    WRITERS[suffix](graph, path := tmp_path / f"graph.{suffix}")
+    settings = {"goal": nodes[2], "start": nodes[0], "gamma": 1}
+    for mdp in (hrl.read_graph(path, **settings), hrl.MDP.from_networkx(graph, **settings)):
+        assert list(mdp.labels) == nodes and hrl.solve(mdp).value == -3
+    back = hrl.read_graph(path, goal=nodes[0], start=nodes[2], gamma=1, directed=False)
+    assert hrl.solve(back).value == -3
+
+
+@pytest.mark.parametrize("suffix", ["edgelist", "graphml", "gexf"])
+def test_a_grid_whose_nodes_are_tuples(tmp_path, suffix):
+    graph = nx.grid_2d_graph(3, 3).to_directed()
+    nx.set_edge_attributes(graph, np.float64(-1), "reward")
+    WRITERS[suffix](graph, path := tmp_path / f"graph.{suffix}")
+    assert hrl.solve(hrl.read_graph(path, goal=[2, 2], start=(0, 0), gamma=1)).value == -4
+
+
+@pytest.mark.parametrize("suffix", ["graphml", "gexf", "gml"])
+@pytest.mark.parametrize(
+    "make",
+    [
+        hrl.envs.four_rooms,
+        hrl.envs.building,
+        lambda: hrl.envs.gymnasium("FrozenLake-v1", gamma=0.9),
+        lambda: hrl.MDP.from_networkx(nx.grid_2d_graph(2, 2), goal=(1, 1), gamma=0.9),
+    ],
+)
+def test_an_mdp_survives_a_file(tmp_path, suffix, make):
+    mdp, path = make(), tmp_path / f"graph.{suffix}"
+    graph = mdp.to_networkx()
+    nx.write_gml(graph, path, str) if suffix == "gml" else WRITERS[suffix](graph, path)
+    back = hrl.read_graph(path, goal=None, gamma=mdp.gamma)
+    assert back.labels == mdp.labels and back.start == pytest.approx(mdp.start)
+    assert pytest.approx(hrl.solve(mdp).V, abs=1e-7) == hrl.solve(back).V
+    if suffix != "gexf":  # Which keeps nothing about the graph as a whole.
+        assert (back.actions, back.max_episode_steps) == (mdp.actions, mdp.max_episode_steps)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("g.graphml", "<graphml", "g.graphml: "),
+        ("g.edgelist", "a b {'weight': 1}\nb a {}\n", "from 'b' to 'a' has no weight"),
+        ("g.edgelist", "a b {'weight': 1}\n#1 a {'weight': 1}\n", "line 2"),
+        ("g.edgelist", "a b {'weight': 1}\nb\n", "line 2"),
+    ],
+)
+def test_a_faulty_file_of_networkx_is_named(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ValueError, match=message):
+        hrl.read_graph(tmp_path / name, goal=None, gamma=0.9)

@@ -185,3 +185,50 @@ def test_damaged_maps_keep_their_goals_or_give_an_error_that_names_them(read):
             assert mdp.terminal.sum() == text.lower().count("g"), text
             assert np.count_nonzero(mdp.start) == 1, text
     assert 300 < refused < 600
+
+
+@pytest.mark.parametrize("gap", [" ", "  ", "   ", "     ", "\t", " \t"])
+@pytest.mark.parametrize("floor", ". ")
+def test_cells_may_be_parted_by_any_spacing(read, gap, floor):
+    mdp = read("\n".join(map(gap.join, ["#####", f"#S{floor}G#", "#####"])))
+    assert mdp.n_states == 3 and hrl.solve(mdp).value == pytest.approx(0.9)
+    assert read(gap.join("#S.G#")).n_states == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# # # # # #\n# S -10 2.5 G #\n# # 5 # # #\n",
+        "#   #   #   #   #   #\n#   S  -10  2.5 G   #\n#   #   5   #   #   #\n",
+        "#,#,#,#,#,#\n#,S,−10,+2.5,G,#\n#,#,5,#,#,#\n",
+    ],
+)
+def test_a_number_is_a_cell_that_pays_it(read, text):
+    mdp = read(text)
+    assert mdp.n_states == 5 and mdp.transitions((1, 1), "right") == [(1, (1, 2), -10, False)]
+    assert [mdp.transitions((1, 2), move)[0][2] for move in ("right", "down")] == [2.5, 5]
+
+
+@pytest.mark.parametrize("text", ["# S 5 G #", "1 1 1\nS -1 G\n", "#S5G#"])
+def test_a_digit_that_may_be_no_reward_needs_a_legend(read, text):
+    with pytest.raises(ValueError, match=r"'[15]' in cell .* is unknown.*legend="):
+        read(text)
+
+
+MOVING_AI = "type octile\nheight 3\nwidth 4\nmap\n.GS@\nTO.W\n.@..\n"
+
+
+def test_a_moving_ai_map(read):
+    mdp = read(MOVING_AI)
+    assert list(mdp.labels) == [(0, 0), (0, 1), (0, 2), (1, 2), (2, 0), (2, 2), (2, 3)]
+    assert mdp.start == pytest.approx([1 / 7] * 7) and not mdp.terminal.any()
+    assert hrl.solve(read(MOVING_AI, start=(0, 0), goal=(2, 3))).value == pytest.approx(0.9**4)
+    mdp = read(MOVING_AI, goal=(0, 2))
+    assert where(mdp, mdp.start == 0) == {(0, 2), (2, 0)}
+    with pytest.raises(ValueError, match="gives its size as 3,4, but is 2 by 4"):
+        read(MOVING_AI[:-5])
+
+
+def test_a_goal_that_is_given_replaces_the_maps(read):
+    mdp = read("S.G.", goal=(0, 3))
+    assert hrl.solve(mdp).value == pytest.approx(0.81) and where(mdp, mdp.terminal) == {(0, 3)}

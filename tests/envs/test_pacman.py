@@ -112,3 +112,11 @@ def test_the_full_maze_and_bad_ones():
     ]:
         with pytest.raises(ValueError, match=message):
             PacMan(maze=maze)
+
+
+def test_a_published_layout_may_have_a_wall_to_spare_and_numbered_ghosts():
+    rows = ["%%%%%%", "%P. 1%", "%%%%%%"]
+    plain, spare = (hrl.envs.PacMan(maze="\n".join(rows) + more) for more in ("", "%"))
+    assert spare.opening == plain.opening and list(spare.maze.cells) == list(plain.maze.cells)
+    with pytest.raises(ValueError, match="line 3: this row has 7 cells"):
+        hrl.envs.PacMan(maze="\n".join(rows) + ".")

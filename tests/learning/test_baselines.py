@@ -93,7 +93,7 @@ def test_landmarks(interpreted, radius, interrupt, steps):
 def test_option_critics_steps_agree_with_finite_differences():
     rng, agent = (
         np.random.default_rng(0),
-        hrl.OptionCritic(n_options=2, temperature=0.7, deliberation_cost=0.1),
+        hrl.OptionCritic(n_options=2, temperature=0.7, deliberation_cost=0.1, baseline=False),
     )
     agent.prepare(hrl.Task.of(hrl.envs.four_rooms(), None))
     agent.rng.seed(np.arange(3), 0)
@@ -127,6 +127,22 @@ def test_option_critics_options_are_ordinary_and_its_critic_is_right_about_them(
     trained = hrl.OptionCritic(n_options=2, alpha=0.05, policy_alpha=0.01, temperature=0.1)
     options = trained.learned_options(hrl.run(mdp, trained, steps=1e6))
     assert hrl.solve(mdp, options).value > exact.value + 0.8 * (hrl.solve(mdp).value - exact.value)
+
+
+def test_a_deliberation_cost_is_paid_at_each_switch():
+    """With β = ½ and no reward, Q = γ (Q − η / 2)."""
+    agent = hrl.OptionCritic(n_options=1, termination_alpha=0, deliberation_cost=0.2)
+    results = hrl.run(corridor([0], ends=False), {"a": agent}, steps=1000)
+    assert results.table("a", "q_option").item() == pytest.approx(-0.9)
+
+
+@pytest.mark.parametrize(
+    ("name", "episodes", "least"), [("CliffWalking-v1", 500, -35), ("Taxi-v4", 3000, 0)]
+)
+def test_option_critics_defaults_learn_whatever_the_size_of_the_rewards(name, episodes, least):
+    world, agents = hrl.envs.gymnasium(name), {"a": hrl.OptionCritic()}
+    results = hrl.run(world, agents, episodes=episodes, seeds=100, max_episode_steps=500)
+    assert results.scores("a", "reward", "final").min() > least
 
 
 def test_the_goal_moves_once():

@@ -1,6 +1,6 @@
 """The ways to describe an MDP, each turned into a `Listing` of its outcomes."""
 
-from hrl.core.sources.edges import reward_matrix
+from hrl.core.sources.edges import reward_matrix, with_goals
 from hrl.core.sources.functions import MAX_STATES, function
 from hrl.core.sources.gym import gymnasium_table
 from hrl.core.sources.matrices import arrays
@@ -14,4 +14,5 @@ __all__ = [
     "gymnasium_table",
     "network",
     "reward_matrix",
+    "with_goals",
 ]

@@ -54,7 +54,8 @@ def with_goals(listing: Listing, goal: Any, at_goal: str, start: Any) -> Listing
     if one_of("at_goal", at_goal, ["terminate", "continue"]) == "terminate":
         listing.terminal = is_goal if listing.terminal is None else is_goal | listing.terminal
     else:
-        listing.ending = np.repeat(np.where(is_goal[listing.state], CUT, GOES_ON), listing.count)
+        given = GOES_ON if listing.ending is None else listing.ending
+        listing.ending = np.where(np.repeat(is_goal[listing.state], listing.count), CUT, given)
     if start is not None:
         is_start = mask_of(listing.labels, start, "start")
         listing.start = is_start / max(is_start.sum(), 1)

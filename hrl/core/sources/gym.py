@@ -1,64 +1,46 @@
 """An MDP from the `P` table of a Gymnasium environment, once `step` is seen to follow it."""
 
-import copy
+import itertools
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from hrl.core.environments import layers, open_env, time_limit, values_of
 from hrl.core.labels import Labels
 from hrl.core.outcomes import Listing
 
 _TRIAL_STEPS = 8_000
 _TRIAL_EPISODE = 300
+_TRIES_FOR_EACH_OUTCOME = 3
+_MOST_PLACED_STEPS = 100_000
 _ADVICE = "Use hrl.envs.live(...) to learn from its steps in place of a table"
-
-
-def open_env(env: Any, settings: dict[str, Any]) -> Any:
-    """An environment of our own to step: made from an id, or copied from the caller's."""
-    import gymnasium
-
-    if isinstance(env, str):
-        try:
-            return gymnasium.make(env, **settings)
-        except gymnasium.error.Error as error:
-            raise ValueError(f"Gymnasium cannot make {env!r}: {error}") from None
-    if not isinstance(env, gymnasium.Env):
-        raise TypeError(f"Expected a Gymnasium environment or its id, not {env!r}")
-    if settings:
-        raise TypeError(f"Settings such as {next(iter(settings))} go with an id, not an instance")
-    return copy.deepcopy(env)
-
-
-def time_limit(env: Any) -> int | None:
-    """The tightest limit among an environment's `TimeLimit` wrappers."""
-    limits = []
-    while env is not env.unwrapped:
-        limits += [vars(env)["_max_episode_steps"]] if "_max_episode_steps" in vars(env) else []
-        env = env.env
-    return min(limits, default=None)
+_HARMLESS = {
+    *("HumanRendering", "OrderEnforcing", "PassiveEnvChecker"),
+    *("RecordEpisodeStatistics", "RecordVideo", "RenderCollection", "TimeLimit"),
+}
 
 
 def gymnasium_table(env: Any, settings: dict[str, Any]) -> Listing:
     env = open_env(env, settings)
-    name, table = type(env.unwrapped).__name__, getattr(env.unwrapped, "P", None)
-    start = getattr(env.unwrapped, "initial_state_distrib", None)
-    if table is None or start is None:
-        missing = "P table" if table is None else "initial_state_distrib"
-        raise ValueError(f"{name} has no {missing}. {_ADVICE}")
-    if objection := _disagreement(env, table, start):
+    name, table, start = type(env.unwrapped).__name__, *_published(env)
+    first_state, first_action = (
+        (values_of(space) or range(1)).start for space in (env.observation_space, env.action_space)
+    )
+    states = range(first_state, first_state + len(table))
+    rows = [(s, first_action + a) for s in states for a in range(len(table[s]))]
+    if objection := _Trial(env, table, states, first_action).objection(start, rows):
         raise ValueError(f"The P table of {name} does not describe it: {objection}. {_ADVICE}")
-    rows = [(s, a) for s in range(len(table)) for a in range(len(table[s]))]
     listed = np.array([outcome for s, a in rows for outcome in table[s][a]], np.float64)
     state, action = np.array(rows).T
     return Listing(
-        labels=Labels(range(len(table))),
-        actions=Labels(range(action.max() + 1)),
-        state=state,
-        action=action,
+        labels=Labels(states),
+        actions=Labels(range(first_action, action.max() + 1)),
+        state=state - first_state,
+        action=action - first_action,
         count=np.array([len(table[s][a]) for s, a in rows]),
         probability=listed[:, 0].copy(),
-        next_state=listed[:, 1].astype(np.int32),
+        next_state=listed[:, 1].astype(np.int32) - first_state,
         reward=listed[:, 2].copy(),
         ending=listed[:, 3].astype(np.int8),
         start=np.array(start),
@@ -66,30 +48,87 @@ def gymnasium_table(env: Any, settings: dict[str, Any]) -> Listing:
     )
 
 
-def _disagreement(env: Any, table: Any, start: Any) -> str | None:
-    """Take random steps, and describe the first thing seen that the table cannot explain."""
-    if getattr(env.unwrapped, "fickle_passenger", False):
-        return "a fickle passenger changes destination outside the table"
-    rng, seen, taken = np.random.default_rng(0), Counter[tuple[Any, ...]](), 0
-    while taken < _TRIAL_STEPS:
-        state, _ = env.reset(seed=None if taken else 0)
-        if (
-            not isinstance(state, int | np.integer)
-            or not 0 <= state < len(start)
-            or not start[state]
-        ):
-            return f"reset gave {state!r}"
-        for draw in rng.random(_TRIAL_EPISODE):
-            action = int(draw * len(table[state]))
-            after, reward, terminated, truncated, _ = env.step(action)
-            taken += 1
-            if not _probability(table[state][action], after, reward, terminated):
-                return f"action {action} in state {state} gave state {after} and reward {reward}"
-            seen[state, action, after, reward, terminated] += 1
-            state = after
-            if terminated or truncated:
-                break
-    return _wrong_frequency(table, seen)
+def _published(env: Any) -> list[Any]:
+    """The outermost P and start distribution, if nothing outside that P may change the steps."""
+    name, found = type(env.unwrapped).__name__, []
+    for attribute, what in [("P", "P table"), ("initial_state_distrib", "initial_state_distrib")]:
+        if not env.has_wrapper_attr(attribute):
+            raise ValueError(f"{name} has no {what}. {_ADVICE}")
+        found.append(env.get_wrapper_attr(attribute))
+    for wrapper in itertools.takewhile(lambda layer: not hasattr(layer, "P"), layers(env)):
+        if not _is_harmless(type(wrapper)):
+            raise ValueError(
+                f"The P table of {name} perhaps does not describe it: the wrapper"
+                f" {type(wrapper).__name__} can change its steps. Give that a P of its own, or pass"
+                f" what it wraps. {_ADVICE}"
+            )
+    return found
+
+
+def _is_harmless(kind: type) -> bool:
+    import gymnasium
+
+    if kind.__module__.startswith("gymnasium.") and kind.__name__ in _HARMLESS:
+        return True
+    return all(getattr(kind, m) is getattr(gymnasium.Wrapper, m) for m in ("step", "reset"))
+
+
+class _Trial:
+    """Steps an environment, and describes the first thing seen that the table cannot explain."""
+
+    def __init__(self, env: Any, table: Any, states: range, first_action: int) -> None:
+        self.env, self.table, self.states, self.first_action = env, table, states, first_action
+        self.seen = Counter[tuple[Any, ...]]()
+        self.can_be_placed = True
+
+    def objection(self, start: Any, rows: list[tuple[int, int]]) -> str | None:
+        if getattr(self.env.unwrapped, "fickle_passenger", False):
+            return "a fickle passenger changes destination outside the table"
+        try:
+            self.walk(start)
+            if self.can_be_placed:
+                self.try_each(rows)
+        except _Unexplained as objection:
+            return str(objection)
+        return _wrong_frequency(self.table, self.seen)
+
+    def step(self, state: int, action: int) -> tuple[int, bool]:
+        after, reward, terminated, truncated, _ = self.env.step(action)
+        if not _probability(self.table[state][action], after, reward, terminated):
+            raise _Unexplained(
+                f"action {action} in state {state} gave state {after} and reward {reward}"
+            )
+        self.seen[state, action, after, reward, terminated] += 1
+        return after, terminated or truncated
+
+    def walk(self, start: Any) -> None:
+        rng, taken = np.random.default_rng(0), 0
+        while taken < _TRIAL_STEPS:
+            state, _ = self.env.reset(seed=None if taken else 0)
+            is_state = isinstance(state, int | np.integer) and int(state) in self.states
+            if not is_state or not start[state - self.states.start]:
+                raise _Unexplained(f"reset gave {state!r}")
+            for draw in rng.random(_TRIAL_EPISODE):
+                action = self.first_action + int(draw * len(self.table[state]))
+                state, is_over = self.step(state, action)
+                self.can_be_placed &= np.array_equal(getattr(self.env.unwrapped, "s", None), state)
+                taken += 1
+                if is_over:
+                    break
+
+    def try_each(self, rows: list[tuple[int, int]]) -> None:
+        """Random steps may never find the goal. Gymnasium's own keep their state in `s`."""
+        left = _MOST_PLACED_STEPS
+        for state, action in rows:
+            count = len(self.table[state][action])
+            for _ in range(min(1 if count == 1 else _TRIES_FOR_EACH_OUTCOME * count, left)):
+                self.env.reset()
+                self.env.unwrapped.s, left = state, left - 1
+                self.step(state, action)
+
+
+class _Unexplained(Exception):
+    pass
 
 
 def _probability(listed: Any, *outcome: Any) -> float:

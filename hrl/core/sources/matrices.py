@@ -11,10 +11,14 @@ from hrl.core.outcomes import Listing
 
 
 def arrays(P: Any, R: Any, start: Any, terminal: Any, available: Any) -> Listing:
-    P, n_states, n_actions = _transitions(P)
+    is_by_action = _is_by_action(P)
+    P, n_states, n_actions = _transitions(_by_state(P) if is_by_action else P)
+    R = _reward_array(R, n_states, n_actions, is_by_action)
     exists = np.ones((n_states, n_actions), bool) if available is None else np.asarray(available)
     if exists.shape != (n_states, n_actions):
         raise ValueError(f"available must have shape {n_states, n_actions}, not {exists.shape}")
+    if isinstance(R, np.ndarray) and R.shape == exists.shape:
+        exists = np.logical_and(exists, -np.inf != R)
     rows = np.flatnonzero(exists)
     P = P[rows]  # Always a copy, which the listing may change.
     count = np.diff(P.indptr)
@@ -32,6 +36,41 @@ def arrays(P: Any, R: Any, start: Any, terminal: Any, available: Any) -> Listing
     )
 
 
+def _has_sparse_items(value: Any) -> bool:
+    is_list = isinstance(value, list | tuple) or getattr(value, "dtype", None) == np.object_
+    return is_list and any(map(sparse.issparse, value))
+
+
+def _is_by_action(P: Any) -> bool:
+    """Whether it can only be a matrix (S, S) for each action."""
+    if sparse.issparse(P):
+        return False
+    if _has_sparse_items(P):
+        return True
+    shape = floats("P", P).shape
+    return len(shape) == 3 and shape[0] != shape[1] == shape[2]
+
+
+def _by_state(matrices: Any) -> Any:
+    """A matrix for each action, as one sparse array (S·A, S)."""
+    each = [sparse.csr_array(matrix, dtype=np.float64) for matrix in matrices]
+    if len({matrix.shape for matrix in each}) > 1 or each[0].shape != (each[0].shape[0],) * 2:
+        raise ValueError(f"Each action needs a matrix (S, S), not {[m.shape for m in each]}")
+    rows = np.arange(len(each) * each[0].shape[0]).reshape(len(each), -1)
+    return sparse.vstack(each, format="csr")[rows.T.ravel()]
+
+
+def _reward_array(R: Any, S: int, A: int, is_by_action: bool) -> Any:
+    if sparse.issparse(R):
+        return sparse.csr_array(R, dtype=np.float64)
+    if _has_sparse_items(R):
+        return _by_state(R)
+    R = floats("R", R)
+    if is_by_action and R.shape == (A, S, S):
+        return R.swapaxes(0, 1)
+    return np.broadcast_to(R[:, None], (S, A)) if R.shape == (S,) else R
+
+
 def _transitions(P: Any) -> tuple[Any, int, int]:
     if sparse.issparse(P):
         if P.ndim != 2 or not P.shape[1] or P.shape[0] % P.shape[1]:
@@ -39,12 +78,13 @@ def _transitions(P: Any) -> tuple[Any, int, int]:
         return sparse.csr_array(P, dtype=np.float64), P.shape[1], P.shape[0] // P.shape[1]
     P = floats("P", P)
     if P.ndim != 3 or P.shape[0] != P.shape[2] or not P.size:
-        raise ValueError(f"P must have shape (S, A, S), or be sparse (S·A, S), not {P.shape}")
+        raise ValueError(
+            f"P must have shape (S, A, S) or (A, S, S), or be sparse (S·A, S), not {P.shape}"
+        )
     return sparse.csr_array(P.reshape(-1, len(P))), len(P), P.shape[1]
 
 
 def _rewards(R: Any, rows: np.ndarray, next_state: np.ndarray, S: int, A: int) -> np.ndarray:
-    R = sparse.csr_array(R, dtype=np.float64) if sparse.issparse(R) else floats("R", R)
     if R.shape == (S, A):
         return R[rows // A, rows % A]
     if R.shape in [(S, A, S), (S * A, S)]:

@@ -1,5 +1,6 @@
 """MDPs to and from NetworkX graphs."""
 
+import ast
 from typing import Any
 
 import numpy as np
@@ -8,44 +9,77 @@ from hrl.core.checks import floats
 from hrl.core.labels import Labels
 from hrl.core.outcomes import CUT, TERMINATED, Listing
 from hrl.core.ragged import row_of_entries
-from hrl.core.sources.edges import edges_with_actions, plain_edges, with_goals
+from hrl.core.sources.edges import edges_with_actions, plain_edges
 
 
-def network(graph: Any, goal: Any, at_goal: str, start: Any) -> Listing:
+def network(graph: Any) -> Listing:
     graph = graph if graph.is_directed() else graph.to_directed(as_view=True)
     labels, edges = Labels(graph), list(graph.edges(data=True))
     source, target = (np.array([labels.find(e[end]) for e in edges], np.int32) for end in (0, 1))
+    keys = {str(key).lower(): key for *_, data in edges for key in data}
 
-    def column(name: str, default: float) -> np.ndarray:
-        return floats(f"The edges' {name}", [data.get(name, default) for *_, data in edges])
+    def column(name: str, default: float | None) -> np.ndarray:
+        """With None for a default, every edge must have it."""
+        key = keys.get(name, name)
+        for a, b, _ in (edge for edge in edges if default is None and key not in edge[2]):
+            raise ValueError(f"The edge from {a!r} to {b!r} has no {name}, but others have")
+        return floats(f"The edges' {name}", [data.get(key, default) for *_, data in edges])
 
-    if any("action" in data for *_, data in edges):
-        for a, b, _ in (edge for edge in edges if "action" not in edge[2]):
-            raise ValueError(f"The edge from {a!r} to {b!r} has no action, but others have")
-        actions = Labels(
-            dict.fromkeys([*graph.graph.get("actions", ()), *(e[2]["action"] for e in edges)])
-        )
-        action = np.array([actions.find(data["action"]) for *_, data in edges])
+    is_weighted = "weight" in keys and "reward" not in keys
+    reward = column("weight", None) if is_weighted else column("reward", 0)
+    probability = column(next((k for k in ("probability", "prob", "p") if k in keys), "p"), 1)
+    if "action" in keys:
+        actions, action = _actions(graph, edges, keys["action"])
         ending = np.where(column("terminated", 0), TERMINATED, CUT * column("truncated", 0))
-        by_edge = {"probability": column("probability", 1), "reward": column("reward", 0)}
-        listing = edges_with_actions(
-            labels, actions, source, action, next_state=target, ending=ending, **by_edge
-        )
+        by_edge = {"probability": probability, "reward": reward, "ending": ending}
+        listing = edges_with_actions(labels, actions, source, action, next_state=target, **by_edge)
     else:
-        listing = plain_edges(labels, source, target, column("reward", 0))
-        listing.probability = column("probability", 1)
+        listing = plain_edges(labels, source, target, reward)
+        listing.probability = probability
     chances = [chance for _, chance in graph.nodes(data="start", default=0)]
     listing.start = chances if any(chances) else None
-    listing.terminal = np.array(
-        [flag for _, flag in graph.nodes(data="terminal", default=False)], bool
-    )
-    return with_goals(listing, goal, at_goal, start)
+    listing.terminal = np.array([x for _, x in graph.nodes(data="terminal", default=False)], bool)
+    listing.max_episode_steps = graph.graph.get("max_episode_steps")
+    return listing
+
+
+def _actions(graph: Any, edges: list[Any], key: Any) -> tuple[Labels, np.ndarray]:
+    """Their labels, in the order that the graph lists them or else as met, and each edge's."""
+    for a, b, _ in (edge for edge in edges if key not in edge[2]):
+        raise ValueError(f"The edge from {a!r} to {b!r} has no action, but others have")
+    listed = graph.graph.get("actions", ())
+    if isinstance(listed, str):
+        try:
+            listed = ast.literal_eval(listed)
+        except (ValueError, SyntaxError):
+            listed = ()
+    labels = {_plain(action): action for action in listed}
+    taken = [labels.get(data[key], data[key]) for *_, data in edges]
+    actions = Labels(dict.fromkeys([*listed, *taken]))
+    return actions, np.array(list(map(actions.find, taken)))
+
+
+def _plain(label: Any) -> Any:
+    """A number or a string, which is all that a graph's file can hold."""
+    label = _literal(label)
+    return label if isinstance(label, int | float | str) else repr(label)
+
+
+def _literal(label: Any) -> Any:
+    """A label that `ast.literal_eval` reads back; for an object of any other kind, its name."""
+    if isinstance(label, tuple):
+        return tuple(map(_literal, label))
+    label = label.item() if isinstance(label, np.generic) else label
+    return label if type(label) in (bool, int, float, str, type(None)) else str(label)
 
 
 def as_network(mdp: Any) -> Any:
     import networkx as nx
 
-    graph, labels, o = nx.MultiDiGraph(actions=list(mdp.actions)), list(mdp.labels), mdp.outcomes
+    labels, actions, o = list(mdp.labels), list(map(_plain, mdp.actions)), mdp.outcomes
+    graph = nx.MultiDiGraph(actions=repr(list(map(_literal, mdp.actions))))
+    if mdp.max_episode_steps is not None:
+        graph.graph["max_episode_steps"] = mdp.max_episode_steps
     for label, start, terminal in zip(
         labels, mdp.start.tolist(), mdp.terminal.tolist(), strict=True
     ):
@@ -62,6 +96,6 @@ def as_network(mdp: Any) -> Any:
     for s, a, after, p, reward, ending in zip(*(c.tolist() for c in columns), strict=True):
         ends = {"terminated": ending == TERMINATED, "truncated": ending == CUT}
         graph.add_edge(
-            labels[s], labels[after], action=mdp.actions[a], probability=p, reward=reward, **ends
+            labels[s], labels[after], action=actions[a], probability=p, reward=reward, **ends
         )
     return graph

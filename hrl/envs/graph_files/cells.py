@@ -1,25 +1,18 @@
-"""The cells of a sheet, and the numbers and names in them."""
+"""The numbers and the names in a sheet's cells."""
 
 import contextlib
-import csv
-import functools
-import io
-import itertools
 import math
 import re
-from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
-import pandas as pd
-
-from hrl.envs.text_grid import read_text
+import pyarrow as pa
+import pyarrow.compute as pc
 
 BLANKS = {"", "-", "–", "—", "nan", "na", "n/a", "#n/a", "none", "null", "x", "-inf"}
-_SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
-_WHOLE = re.compile(r"(-?(0|[1-9]\d{0,17})([.,]0{1,2})?\n)*+")
-_SCIENTIFIC = re.compile(r"(-?(0|[1-9]\d*|\d(\.\d+)?[eE]\+\d\d)\n)*+")
+_WHOLE = r"^-?(0|[1-9]\d{0,17})([.,]0{1,2})?$"
+_SCIENTIFIC = r"^-?(0|[1-9]\d{0,14}|\d(\.\d+)?[eE]\+(0\d|1[0-4]))$"
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _MARKS = {
     ".": re.compile(r"[+-]?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?(e[+-]?\d+)?"),
@@ -27,78 +20,60 @@ _MARKS = {
 }
 
 
-class Sheet:
-    def __init__(self, path: Any, decimal: str | None) -> None:
-        self.name, self.text, self.decimal = str(path), read_text(path), decimal
-        head = [line for line in self.text[:20_000].splitlines()[:50] if line.strip()]
-        if not head:
-            raise ValueError(f"{path} is empty")
-        head = [re.sub(r'"[^"]*"', "", line) for line in head if not line.startswith("#")]
-        shared = (s for s in ";\t|," if 2 * sum(s in line for line in head) >= len(head))
-        self.separator = next(shared, " ")
-
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each line's number and cells, but for blank lines and comments."""
-        reader = csv.reader(io.StringIO(self.text), delimiter=self.separator, skipinitialspace=True)
-        try:
-            for row in reader:
-                cells = [cell.strip() for cell in row if cell or self.separator != " "]
-                if (len(cells) > 1 or any(cells)) and not is_comment(cells[0]):
-                    yield reader.line_num, cells
-        except csv.Error as error:
-            raise self.error(reader.line_num, str(error)) from None
-
-    @functools.cached_property
-    def head(self) -> list[tuple[int, list[str]]]:
-        return list(itertools.islice(self.rows(), 50))
-
-    def error(self, line: int, problem: str) -> ValueError:
-        return ValueError(f"{self.name}, line {line}: {problem}")
-
-    def numbers(self, cells: Any, line_of: Callable[[int], int]) -> np.ndarray:
-        """NaN where a cell is blank. Each distinct spelling is read once."""
-        if isinstance(cells, np.ndarray) and cells.dtype != object:
-            return cells.astype(np.float64)
-        cells = np.asarray(cells, object)
-        joined = "\n".join(cells.tolist())
-        plain = self.only_mark(joined)
-        if plain and ("," if plain == "." else ".") not in joined and "_" not in joined:
-            with contextlib.suppress(ValueError):
-                dotted = cells if plain == "." else joined.replace(",", ".").split("\n")
-                values = np.array(dotted, np.float64)
-                if len(values) == len(cells) and np.isfinite(values).all():
-                    return values
-        codes, spellings = pd.factorize(cells)
-        values, texts = np.empty(len(spellings)), [_tidied(spelling) for spelling in spellings]
-        marks = [plain] if plain else self._marks(texts)
-        for i, text in enumerate(texts):
-            readings = {value for mark in marks if (value := _number(text, mark)) is not None}
-            if len(readings) != 1:
-                doubt = "could have a decimal mark or a thousands mark: give decimal='.' or ','"
-                problem = doubt if readings else "is not a number"
-                raise self.error(line_of(int((codes == i).argmax())), f"{spellings[i]!r} {problem}")
-            values[i] = readings.pop()
-        return values[codes]
-
-    def only_mark(self, joined: str) -> str | None:
-        """The decimal mark, if the cells use no other and it cannot be marking thousands."""
-        if self.decimal:
-            return self.decimal
-        if "," not in joined and (self.separator != ";" or "." not in joined):
-            return "."
-        used = [mark for mark in ".," if mark in joined]
-        is_clear = len(used) == 1 and re.search(r"[.,](\d{1,2}|\d{4,})(?!\d)", joined)
-        return used[0] if is_clear else None
-
-    def _marks(self, texts: list[str]) -> list[str]:
-        """The decimal marks that the file leaves possible."""
-        telling = [t for t in texts if not _EITHER.fullmatch(t) and ("." in t or "," in t)]
-        marks = [m for m in ".," if all(_number(t, m) is not None for t in telling)]
-        return marks or [".", ","]
+class NotANumber(ValueError):
+    """Raised with the problem, and the place of the cell."""
 
 
-def is_comment(cell: str) -> bool:
-    return cell.startswith("#") and not _SHEET_ERROR.fullmatch(cell)
+def _strings(cells: Any) -> Any:
+    return pa.array(cells, pa.string()) if isinstance(cells, list) else cells
+
+
+def distinct(cells: Any) -> tuple[np.ndarray, Any]:
+    """Each cell's place among the distinct ones, which come in the order met."""
+    encoded = _strings(cells).dictionary_encode()
+    return encoded.indices.to_numpy(), encoded.dictionary
+
+
+def numbers(cells: Any, decimal: str | None, usual: str | None) -> np.ndarray:
+    """NaN where a cell is blank.
+
+    Args:
+        decimal: the decimal mark, if it is known.
+        usual: the one to take if the cells have no other.
+    """
+    cells = _strings(cells)
+    used = "".join(mark for mark in ".," if pc.any(pc.match_substring(cells, mark)).as_py())
+    decimal = decimal or _only_mark(cells, used, usual)
+    if decimal and used in ("", decimal):
+        with contextlib.suppress(pa.ArrowInvalid):
+            dotted = pc.replace_substring(cells, ",", ".") if used == "," else cells
+            if np.isfinite(values := np.array(dotted.cast(pa.float64()))).all():
+                return values
+    codes, spellings = distinct(cells)
+    texts = list(map(_tidied, spellings.to_pylist()))
+    marks = decimal or _possible_marks(texts)
+    values = np.empty(len(texts))
+    for i, text in enumerate(texts):
+        readings = {value for mark in marks if (value := _number(text, mark)) is not None}
+        if len(readings) != 1:
+            doubt = "could have a decimal mark or a thousands mark: give decimal='.' or ','"
+            problem = doubt if readings else "is not a number"
+            raise NotANumber(f"{spellings[i].as_py()!r} {problem}", int((codes == i).argmax()))
+        values[i] = readings.pop()
+    return values[codes]
+
+
+def _only_mark(cells: Any, used: str, usual: str | None) -> str | None:
+    """The decimal mark, if the cells use no other and it cannot be marking thousands."""
+    if used in ("", usual):
+        return "."
+    is_clear = pc.any(pc.match_substring_regex(cells, r"[.,](\d{1,2}|\d{4,})(\D|$)")).as_py()
+    return used if len(used) == 1 and is_clear else None
+
+
+def _possible_marks(texts: list[str]) -> str:
+    telling = [t for t in texts if not _EITHER.fullmatch(t) and ("." in t or "," in t)]
+    return "".join(m for m in ".," if all(_number(t, m) is not None for t in telling)) or ".,"
 
 
 def _tidied(cell: str) -> str:
@@ -128,20 +103,16 @@ def is_word(cell: str) -> bool:
 
 def names(cells: Any) -> tuple[np.ndarray, list[Any]]:
     """Each cell's number, and the distinct names: ints in order if all are, else text as met."""
-    codes, spellings = pd.factorize(np.array(cells, object) if isinstance(cells, list) else cells)
-    if spellings.dtype.kind == "i":
-        distinct, place = np.unique(spellings, return_inverse=True)
-        return place[codes], distinct.tolist()
-    texts = [" ".join(spelling.split()) for spelling in spellings.tolist()]
-    joined = "\n".join(texts) + "\n"
-    if _WHOLE.fullmatch(joined):
-        whole = np.array(re.sub("[.,]0+", "", joined).split(), np.int64)
-    elif _SCIENTIFIC.fullmatch(joined) and all(
-        float(text).is_integer() and abs(float(text)) < 1e15 for text in texts
-    ):
-        whole = np.array(texts, np.float64).astype(np.int64)
-    else:
-        place, distinct = pd.factorize(np.array(texts, object))
-        return place[codes], distinct.tolist()
-    distinct, place = np.unique(whole, return_inverse=True)
-    return place[codes], distinct.tolist()
+    codes, texts = distinct(cells)
+    texts = pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(texts)), " ")
+    whole = None
+    if pc.all(pc.match_substring_regex(texts, _WHOLE)).as_py():
+        whole = pc.replace_substring_regex(texts, "[.,]0+", "").cast(pa.int64()).to_numpy()
+    elif pc.all(pc.match_substring_regex(texts, _SCIENTIFIC)).as_py():
+        values = texts.cast(pa.float64()).to_numpy()
+        whole = values.astype(np.int64) if (values % 1 == 0).all() else None
+    if whole is None:
+        place, labels = distinct(texts)
+        return place[codes], labels.to_pylist()
+    labels, place = np.unique(whole, return_inverse=True)
+    return place[codes], labels.tolist()

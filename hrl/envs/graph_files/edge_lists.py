@@ -1,17 +1,18 @@
 """An edge list: a row for each edge, or for each outcome of an action."""
 
-import io
 import re
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from hrl.core.checks import SUM_TOLERANCE, first_true
 from hrl.core.labels import Labels
 from hrl.core.outcomes import Listing
 from hrl.core.sources.edges import edges_with_actions, plain_edges
-from hrl.envs.graph_files.cells import Sheet, is_comment, names
+from hrl.envs.graph_files.cells import is_word, names
+from hrl.envs.graph_files.sheets import Sheet
 
 _HEADINGS = {
     "from": "from source src origin start state s u fromstate fromnode",
@@ -39,25 +40,28 @@ def read(sheet: Sheet, skip: int, width: int, columns: dict[str, int]) -> Listin
     if "reward" not in columns or ("probability" in columns and "action" not in columns):
         missing = "action" if "reward" in columns else "reward"
         raise sheet.error(skip, f"there is no '{missing}' column")
-    body = "".join(sheet.text.split("\n", skip)[skip:])
-    frame, lines = _tidy_body(sheet, body, skip, width, columns) or _body(sheet, body, skip, width)
-    for name in ("from", "to", "action"):
-        if name in columns and (i := first_true(np.array(frame[columns[name]] == ""))) is not None:
+    _check_comments(sheet, width, columns)
+    table, lines = sheet.columns(skip, width)
+    if not len(lines):
+        raise ValueError(f"{sheet.name} has no edges")
+    cells = {name: table[place] for name, place in columns.items()}
+    for name in (name for name in ("from", "to", "action") if name in cells):
+        if (i := pc.index(cells[name], "").as_py()) >= 0:
             raise sheet.error(lines[i], f"'{name}' is empty")
     numbers = {"probability": np.ones(len(lines))}
-    for name in (name for name in ("reward", "probability") if name in columns):
-        numbers[name] = sheet.numbers(frame[columns[name]].to_numpy(), lines.__getitem__)
+    for name in (name for name in ("reward", "probability") if name in cells):
+        numbers[name] = sheet.numbers(cells[name], lines.__getitem__)
         if (i := first_true(np.isnan(numbers[name]))) is not None:
             raise sheet.error(lines[i], f"'{name}' is empty. Write a number, or drop the row")
-    both = pd.concat([frame[columns["from"]], frame[columns["to"]]], ignore_index=True)
-    ends, labels = names(both.array.take(np.arange(len(both)).reshape(2, -1).T.ravel()))
+    by_row = np.arange(2 * len(lines)).reshape(2, -1).T.ravel()
+    ends, labels = names(pa.concat_arrays([cells["from"], cells["to"]]).take(by_row))
     source, target = ends[::2], ends[1::2]
     if (s := _stray(labels)) is not None:
         line = lines[int((ends == s).argmax()) // 2]
         raise sheet.error(line, f"{labels[s]!r} cannot be a state's name")
     if (i := first_true(numbers["probability"] < 0)) is not None:
         raise sheet.error(lines[i], "'probability' is negative")
-    action, actions = names(frame[columns["action"]]) if "action" in columns else (target, labels)
+    action, actions = names(cells["action"]) if "action" in cells else (target, labels)
     _, row = np.unique(source.astype(np.int64) * len(actions) + action, return_inverse=True)
     sums = np.bincount(row, numbers["probability"])[row]
     if len(wrong := np.flatnonzero(abs(sums - 1) > SUM_TOLERANCE)):
@@ -87,75 +91,14 @@ def _stray(labels: list[Any]) -> int | None:
     return next((i for i in words if labels[i][:1] in ("#", "")), None)
 
 
-def _table(sheet: Sheet, text: str, **settings: Any) -> pd.DataFrame:
-    return pd.read_csv(
-        io.BytesIO(text.encode()),
-        sep=r"\s+" if sheet.separator == " " else sheet.separator,
-        header=None,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        low_memory=False,
-        **settings,
-    )
-
-
-def _tidy_body(
-    sheet: Sheet, body: str, skip: int, width: int, columns: dict[str, int]
-) -> tuple[pd.DataFrame, np.ndarray] | None:
-    """As `_body`, but with the numbers read by pandas, which is far quicker; None if in doubt."""
-    mark = sheet.only_mark(body.replace(",", " ") if sheet.separator == "," else body)
-    if not mark or mark == sheet.separator or "#" in body:
-        return None
-    try:
-        frame = _table(sheet, body.rstrip(), decimal=mark)
-    except (ValueError, OverflowError):
-        return None
-    if frame.shape[1] != width or frame[columns["from"]].dtype != frame[columns["to"]].dtype:
-        return None
-    for name, place in columns.items():
-        column = frame[place]
-        if name in ("reward", "probability"):
-            is_sound = column.dtype.kind in "if" and np.isfinite(column).all()
-        else:
-            is_sound = column.dtype.kind == "i" or pd.api.types.is_string_dtype(column)
-        if not is_sound:
-            return None
-    is_numbered = any(frame[columns[n]].dtype.kind == "i" for n in {"from", "action"} & {*columns})
-    if is_numbered and _has_leading_zeros(body, mark):
-        return None
-    return frame, skip + 1 + np.arange(len(frame))
-
-
-def _has_leading_zeros(text: str, mark: str) -> bool:
-    """A name such as 007 is not the number 7."""
-    codes = np.frombuffer(f" {text}".encode(), np.uint8)
-    is_digit = (codes >= ord("0")) & (codes <= ord("9"))
-    is_first = ~is_digit[:-2] & (codes[:-2] != ord(mark))
-    is_exponent = np.roll(codes[:-2] == ord("e"), 1) & (codes[:-2] == ord("-"))
-    return bool((is_first & ~is_exponent & (codes[1:-1] == ord("0")) & is_digit[2:]).any())
-
-
-def _body(sheet: Sheet, body: str, skip: int, width: int) -> tuple[pd.DataFrame, np.ndarray]:
-    """The cells as text, and the rows' lines. Empty rows and comments are left out."""
-    top = sheet.separator.join(["x"] * (width + 1))
-    if "#" in body:
-        body = "\n".join(
-            "" if is_comment(line.lstrip(" ").split(sheet.separator)[0].strip()) else line
-            for line in body.split("\n")
-        )
-    try:
-        frame = _table(sheet, f"{top}\n{body}", dtype=object)
-    except pd.errors.ParserError as error:
-        found = re.search(r"line (\d+)|row (\d+)", str(error))
-        line = skip - 1 + int(found[1] or int(found[2]) + 1) if found else skip
-        raise sheet.error(line, "this row has too many cells, or an open quote") from None
-    frame = frame.iloc[1:]
-    filled = frame.to_numpy().T != ""
-    kept = filled.any(axis=0)
-    lines = skip + 1 + np.flatnonzero(kept)
-    if not len(lines):
-        raise ValueError(f"{sheet.name} has no edges")
-    if (i := first_true(filled[width, kept])) is not None:
-        raise sheet.error(lines[i], "this row has more cells than the header")
-    return frame[kept], lines
+def _check_comments(sheet: Sheet, width: int, columns: dict[str, int]) -> None:
+    """An edge from a state such as #1 must not be lost as a comment."""
+    for line, comment in sheet.comments.items():
+        if re.match(r"#[^\s#]", comment) and '"' not in comment:
+            ((_, cells),) = sheet.split(comment)
+            if len(cells) == width and not is_word(cells[columns["reward"]]):
+                raise sheet.error(
+                    line,
+                    f"{cells[0]!r} cannot be a state's name. Rename it or, if this edge is meant to"
+                    " be left out, put a blank after the #",
+                )

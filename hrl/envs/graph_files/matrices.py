@@ -7,7 +7,8 @@ import numpy as np
 from hrl.core.labels import Labels
 from hrl.core.outcomes import Listing
 from hrl.core.sources.edges import plain_edges
-from hrl.envs.graph_files.cells import Sheet, is_word, names
+from hrl.envs.graph_files.cells import is_word, names
+from hrl.envs.graph_files.sheets import Sheet
 
 Rows = list[tuple[int, list[str]]]
 

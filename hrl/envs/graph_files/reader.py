@@ -8,9 +8,11 @@ from hrl.core import checks
 from hrl.core.labels import Labels
 from hrl.core.mdp import MDP
 from hrl.core.outcomes import Listing
-from hrl.core.sources.edges import mask_of, with_goals
-from hrl.envs.graph_files import edge_lists, matrices
-from hrl.envs.graph_files.cells import Sheet, is_word
+from hrl.core.sources.edges import mask_of, plain_edges, with_goals
+from hrl.envs.graph_files import edge_lists, matrices, networks
+from hrl.envs.graph_files.cells import is_word
+from hrl.envs.graph_files.sheets import Sheet
+from hrl.envs.text_grid import read_text
 
 
 def read_graph(
@@ -23,24 +25,31 @@ def read_graph(
     no_edge: float | str | None = None,
     layout: str | None = None,
     decimal: str | None = None,
+    directed: bool = True,
 ) -> MDP:
     """An MDP from a reward matrix, or from an edge list with the columns from, to and reward.
 
     An edge list may also have an action, and with it a probability. States are names or numbers.
-    `goal`, `at_goal` and `start` are as in `MDP.from_reward_matrix`. The other three are asked for
-    only if the file leaves them open:
+    NetworkX's GraphML, GEXF, GML and edge lists are read as `MDP.from_networkx` reads a graph.
+    `goal`, `at_goal` and `start` are as in `MDP.from_reward_matrix`. The next three are asked for
+    only if the file leaves them open.
 
     Args:
         no_edge: the number that a matrix uses for no edge, or "blank" if none does.
         layout: "matrix" or "edges".
         decimal: "." or ",".
+        directed: if false, each edge of an edge list also goes back, for the same reward.
     """
     if no_edge not in (None, "blank"):
         checks.number("no_edge", no_edge)
-    sheet = Sheet(path, decimal and checks.one_of("decimal", decimal, [".", ","]))
-    listing = _read(sheet, layout and checks.one_of("layout", layout, ["matrix", "edges"]), no_edge)
+    decimal = decimal and checks.one_of("decimal", decimal, [".", ","])
+    layout = layout and checks.one_of("layout", layout, ["matrix", "edges"])
+    text = read_text(path)
+    listing = networks.read(path, text) or _read(Sheet(path, text, decimal), layout, no_edge)
+    if not checks.flag("directed", directed):
+        listing = _both_ways(path, listing)
     goal, start = (_as_labels(chosen, listing.labels) for chosen in (goal, start))
-    _check_names(sheet, listing.labels)
+    _check_names(path, listing.labels)
     is_open = ~mask_of(listing.labels, goal, "goal")
     source = np.repeat(listing.state, listing.count)
     is_open[listing.next_state[listing.next_state != source]] = True
@@ -62,12 +71,10 @@ def _read(sheet: Sheet, layout: str | None, no_edge: Any) -> Listing:
         if columns := edge_lists.columns_of(cells):
             return edge_lists.read(sheet, line, len(cells), columns)
     # NumPy writes its header as a comment.
-    above = sheet.text.split("\n", rows[0][0] - 1)[:-1] if rows and layout != "matrix" else []
-    for line, text in enumerate(above, 1):
+    for line, text in sheet.comments.items() if rows and layout != "matrix" else []:
         cells = text.lstrip("# ").split(sheet.separator.strip() or None)
-        if len(cells) == len(rows[0][1]) and "reward" in (
-            columns := edge_lists.columns_of(cells) or {}
-        ):
+        columns = edge_lists.columns_of(cells) or {}
+        if line < rows[0][0] and len(cells) == len(rows[0][1]) and "reward" in columns:
             return edge_lists.read(sheet, line, len(cells), columns)
     is_three_wide = bool(rows) and all(len(cells) == 3 and all(cells) for _, cells in rows)
     could_be_edges = is_three_wide and not is_word(rows[0][1][2])
@@ -84,21 +91,31 @@ def _read(sheet: Sheet, layout: str | None, no_edge: Any) -> Listing:
     return matrices.read(sheet, no_edge)
 
 
+def _both_ways(path: Any, listing: Listing) -> Listing:
+    if listing.actions is not listing.labels:
+        raise ValueError(f"{path} names its actions, so its edges cannot be taken to go both ways")
+    source, target, back = listing.state, listing.next_state, listing.state != listing.next_state
+    ends = np.append(source, target[back]), np.append(target, source[back])
+    return plain_edges(listing.labels, *ends, np.append(listing.reward, listing.reward[back]))
+
+
 def _as_labels(chosen: Any, labels: Labels) -> Any:
     """A config cannot tell the name "5" from the number, so either will do."""
-    if isinstance(chosen, list | tuple | set):
+    if isinstance(chosen, list | tuple | set) and chosen not in labels:
         return [_as_labels(each, labels) for each in chosen]
     spellings = [chosen, str(chosen), *([int(chosen)] if str(chosen).isdecimal() else [])]
     return next((each for each in spellings if chosen is not None and each in labels), chosen)
 
 
-def _check_names(sheet: Sheet, labels: Labels) -> None:
-    if not isinstance(labels[0], str) or len({name.casefold() for name in labels}) == len(labels):
+def _check_names(path: Any, labels: Labels) -> None:
+    if not all(isinstance(name, str) for name in labels) or len(
+        {name.casefold() for name in labels}
+    ) == len(labels):
         return
     seen: dict[str, str] = {}
     for name in (name for name in labels if len(name) > 1):
         if seen.setdefault(name.casefold(), name) != name:
             raise ValueError(
-                f"{sheet.name} has the states {seen[name.casefold()]!r} and {name!r}. Spell them"
+                f"{path} has the states {seen[name.casefold()]!r} and {name!r}. Spell them"
                 " alike if they are one, or make them differ by more than case"
             )

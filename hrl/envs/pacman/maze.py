@@ -50,7 +50,15 @@ MAZES = {
 ###########################
 """,
 }
-_MEANINGS = {"#%": "wall", ".": "dot", "oO": "big dot", "P": "Pac-Man", "G": "ghost", " -": "empty"}
+_WALLS, _GHOSTS = "#%", "G1234"
+_MEANINGS = {
+    _WALLS: "wall",
+    ".": "dot",
+    "oO": "big dot",
+    "P": "Pac-Man",
+    _GHOSTS: "ghost",
+    " -": "empty",
+}
 
 
 @attrs.frozen(eq=False)
@@ -82,18 +90,18 @@ class Maze:
         if isinstance(source, Maze):
             return source
         if source in MAZES or "\n" in str(source):
-            grid = text_grid.parse(MAZES.get(source, source), "The maze", blanks_are_cells=True)
+            grid = text_grid.parse(MAZES.get(source, source), "The maze", maze_walls=_WALLS)
         elif Path(source).is_file():
-            grid = text_grid.read(source, blanks_are_cells=True)
+            grid = text_grid.read(source, maze_walls=_WALLS)
         else:
             raise ValueError(f"There is no maze file {source}. {checks.suggest(source, MAZES)}")
         grid.allow(_MEANINGS)
-        cells = Cells(~grid.mask("#%"))
+        cells = Cells(~grid.mask(_WALLS))
         if len(cells) > MOST_CELLS:
             raise ValueError(
                 f"{grid.name} has {len(cells):,} open cells; the limit is {MOST_CELLS:,}"
             )
-        start, homes, big, small = (cells.numbers[grid.mask(s)] for s in ("P", "G", "oO", "."))
+        start, homes, big, small = (cells.numbers[grid.mask(s)] for s in ("P", _GHOSTS, "oO", "."))
         if len(start) != 1 or not 1 <= len(homes) <= MOST_GHOSTS or not len(big) + len(small):
             raise ValueError(
                 f"{grid.name} needs one P, 1 to {MOST_GHOSTS} G and a dot, but has {len(start)} P,"
