@@ -4,7 +4,18 @@ from pathlib import Path
 from typing import Any
 
 import hrl
-from experiments.claims import Claim, difference, finals, script
+from experiments.claims import (
+    READING_ERROR,
+    Claim,
+    Estimate,
+    Seeds,
+    Verdict,
+    difference,
+    estimate,
+    finals,
+    replicated,
+    script,
+)
 from hrl.envs import taxi, taxi_hierarchy, taxi_view
 
 FLAT, ABSTRACT, PLAIN = "flat Q", "MAXQ with abstraction", "MAXQ without"
@@ -25,64 +36,74 @@ def stored_values(agent: hrl.Agent) -> int:
     return sum(len(table.values) for table in agent.tables().values())
 
 
-def reproduce(out: Path) -> list[Claim]:
+def plain_taxi() -> list[Claim]:
     counts = zip(agents().items(), (3000, 632, 14_000), strict=True)
     claims = [
         Claim(
             f"Stored values, {name}",
             f"{published:,}",
             f"{(n := stored_values(agent)):,}",
-            n == published,
+            Verdict.of(n == published),
         )
         for (name, agent), published in counts
     ]
-    plain = hrl.run(taxi(), agents(), steps=150_000, seeds=30, evaluate_every=150_000)
+    plain = hrl.run(taxi(), agents(), steps=150_000, seeds=30)
     best = f"{finals(plain, metric='reward')}; the optimum is {hrl.solve(taxi()).value:.4g}"
-    claims.append(Claim("Plain Taxi: reward an episode at 150,000 steps", "", best))
+    return [*claims, Claim("Plain Taxi: reward an episode at 150,000 steps", "", best)]
 
+
+def fickle_taxi(out: Path, seeds: Seeds) -> list[Claim]:
+    """The paper's "about 40,000 steps", and "about twice that", get the reading error."""
+    settled, end = round(40_000 * (1 + READING_ERROR)), 150_000
+    before, after = (round(80_000 * (1 + sign * READING_ERROR)) for sign in (-1, 1))
     runs = {
-        n: hrl.run(taxi(fickle=True), agents(), steps=n, seeds=100)
-        for n in (20_000, 40_000, 80_000, 150_000)
+        steps: hrl.run(taxi(fickle=True), agents(), steps=steps, seeds=seeds(100))
+        for steps in (20_000, settled, before, after, end)
     }
-    figure = runs[150_000].plot("reward", path=out / "dietterich.png")
+    figure = runs[end].plot("reward", path=out / "dietterich.png")
     figure.axes[0].set_ylim(-150, 15)
     figure.savefig(out / "dietterich.png", dpi=200)
 
-    def gap(steps: int, a: str, b: str, measure: str = "final") -> tuple[str, float, float]:
-        return difference(runs[steps], a, b, "reward", measure)
+    def gap(steps: int, a: str, b: str) -> Estimate:
+        return difference(runs[steps], a, b, "reward", "final")
 
-    early, late = (runs[n].scores(ABSTRACT, "reward", "final").mean() for n in (40_000, 150_000))
-    start, overtaken, passed = (
-        gap(20_000, ABSTRACT, FLAT),
-        gap(150_000, FLAT, PLAIN),
-        gap(150_000, FLAT, ABSTRACT),
-    )
-    behind, level = gap(40_000, FLAT, ABSTRACT), gap(80_000, FLAT, ABSTRACT)
+    early, late = (runs[steps].scores(ABSTRACT, "reward", "final") for steps in (settled, end))
+    gain, start = estimate(late - early), gap(20_000, ABSTRACT, FLAT)
+    behind, level = gap(before, FLAT, ABSTRACT), gap(after, FLAT, ABSTRACT)
+    passed, overtaken = gap(end, FLAT, ABSTRACT), gap(end, FLAT, PLAIN)
     return [
-        *claims,
-        Claim("Fickle Taxi: MAXQ minus flat Q at 20,000 steps", "above 0", start[0], start[1] > 0),
         Claim(
-            "MAXQ with abstraction is at its best by 40,000 steps",
-            "yes",
-            f"{early:.2f} then, {late:.2f} at 150,000",
-            late - early < 1,
+            "Fickle Taxi: MAXQ minus flat Q at 20,000 steps", "above 0", str(start), start.within(0)
         ),
         Claim(
-            "Flat Q takes about twice that to match it",
-            "yes",
-            f"flat minus MAXQ: {behind[0]} at 40,000, {level[0]} at 80,000",
-            behind[2] < 0 and level[2] > -1,
+            f"MAXQ with abstraction is at its best by 40,000 steps: its gain after {settled:,}",
+            "none",
+            str(gain),
+            Verdict.of(gain.low <= 0),
         ),
         Claim(
-            "Flat Q then passes it: the gap at 150,000 steps", "above 0", passed[0], passed[1] > 0
+            "Flat Q takes about twice that to match it: flat minus MAXQ",
+            "crosses 0",
+            f"{behind} at {before:,}, {level} at {after:,}",
+            behind.within(most=0) & level.within(0),
+        ),
+        Claim(
+            "Flat Q then passes it: the gap at 150,000 steps",
+            "above 0",
+            str(passed),
+            passed.within(0),
         ),
         Claim(
             "Flat Q overtakes MAXQ without abstraction: the same gap",
             "above 0",
-            overtaken[0],
-            overtaken[1] > 0,
+            str(overtaken),
+            overtaken.within(0),
         ),
     ]
+
+
+def reproduce(out: Path) -> list[Claim]:
+    return plain_taxi() + replicated(fickle_taxi, out)
 
 
 if __name__ == "__main__":

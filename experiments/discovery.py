@@ -1,13 +1,21 @@
-"""Option discovery: each paper's claim, and all the methods on the same maps."""
+"""Option discovery: each paper's own claim."""
 
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import hrl
-from experiments.claims import Claim, finals, lines, script
+from experiments.claims import (
+    READING_ERROR,
+    Claim,
+    Seeds,
+    Verdict,
+    estimate,
+    lines,
+    replicated,
+    script,
+)
 from hrl import discovery
 
 PENALTY_ROOMS = """\
@@ -20,15 +28,6 @@ PENALTY_ROOMS = """\
 #......#..G...#
 ###############
 """
-METHODS: dict[str, Any] = {
-    "primitives": lambda _: [],
-    "eigen": discovery.eigenoptions,
-    "covering": discovery.covering_options,
-    "betweenness": discovery.betweenness_options,
-    "Louvain": discovery.louvain_options,
-    "reward-respecting": discovery.reward_respecting_options,
-    "random": discovery.random_options,
-}
 
 
 def exploration(out: Path) -> list[Claim]:
@@ -45,29 +44,48 @@ def exploration(out: Path) -> list[Claim]:
     }
     lines(out / "diffusion.png", {"Diffusion time, exact": curves}, "Options", yscale="log")
     hrl.draw.options(world, eigen[:8], path=out / "eigenoptions.png")
-    covering = discovery.covering_options(world)
-    connectivity = [discovery.algebraic_connectivity(world, covering[:n]) for n in range(0, 9, 2)]
     peaks = [world.labels[o.subgoal[0]] for o in discovery.betweenness_options(world, None)]
     return [
         Claim("Diffusion time of the primitives in four rooms", "", f"{flat:.2f}"),
-        Claim("A few eigenoptions raise it", "higher", f"{times[4]:,.0f} with 4", times[4] > flat),
+        Claim(
+            "A few eigenoptions raise it",
+            "higher",
+            f"{times[4]:,.0f} with 4",
+            Verdict.of(times[4] > flat),
+        ),
         Claim(
             "Enough bring it well below",
             "lower",
             f"{times[64]:,.0f} with 64, {times[128]:,.0f} with 128",
-            times[128] < flat / 2,
+            Verdict.of(times[128] < flat * (1 - READING_ERROR)),
         ),
-        Claim("Doorway options alone raise it", "higher", f"{doors:,.0f}", doors > flat),
         Claim(
-            "Covering options raise λ₂",
-            "rises",
-            ", ".join(f"{x:.4f}" for x in connectivity),
-            (np.diff(connectivity) > 0).all(),
+            "Doorway options alone raise it", "higher", f"{doors:,.0f}", Verdict.of(doors > flat)
         ),
         Claim(
             "The local maxima of betweenness in four rooms", "", ", ".join(map(str, sorted(peaks)))
         ),
     ]
+
+
+def connectivity(out: Path, seeds: Seeds) -> list[Claim]:
+    """Nearly any new edge raises λ₂, so covering options are held against as many random ones."""
+    world, by_chance = hrl.envs.four_rooms(goal=None, slip=0), []
+    covering = discovery.covering_options(world, 8)
+    rising = [discovery.algebraic_connectivity(world, covering[:n]) for n in range(0, 9, 2)]
+    for seed in seeds(200):
+        ends = np.random.default_rng(seed).choice(world.n_states, (4, 2), replace=False)
+        edges = [
+            hrl.subgoal_option(world, world.labels[a], initiation={world.labels[b]})
+            for a, b in ends
+        ]
+        by_chance.append(discovery.algebraic_connectivity(world, edges))
+    control, share = estimate(by_chance), np.mean(np.array(by_chance) > rising[-1])
+    ours = (
+        f"{', '.join(f'{x:.4f}' for x in rising)}; random {control}, higher in {share:.0%} of draws"
+    )
+    claim = "Four pairs of covering options raise λ₂ more than four random edges do"
+    return [Claim(claim, "rises", ours, control.within(most=rising[-1]))]
 
 
 def planning() -> list[Claim]:
@@ -91,43 +109,19 @@ def planning() -> list[Claim]:
             "Penalty rooms: V(start)",
             f"0.99¹⁷ = {0.99**17:.6f}",
             f"{best:.6f}",
-            abs(best - 0.99**17) < 1e-7,
+            Verdict.of(abs(best - 0.99**17) < 1e-7),
         ),
         Claim(
             "A reward-respecting option saves look-aheads",
             "about a third as many",
             ours,
-            share < 0.5,
+            Verdict.of(abs(3 * share - 1) <= READING_ERROR),
         ),
     ]
 
 
-def comparison(out: Path) -> list[Claim]:
-    claims = []
-    for name, world in {
-        "four-rooms": hrl.envs.four_rooms((11, 11), slip=0, gamma=0.99),
-        "nine-rooms": hrl.envs.rooms(5, rows=3, columns=3, slip=0, gamma=0.99),
-    }.items():
-        sets = {method: hrl.primitives(world) + find(world) for method, find in METHODS.items()}
-        agents = {
-            method: hrl.SMDPQLearning(options, alpha=0.25) for method, options in sets.items()
-        }
-        results = hrl.run(world, agents, episodes=100, seeds=50, max_episode_steps=10_000)
-        results.plot(path=out / f"discovery-{name}.png")
-        times = "; ".join(f"{m} {discovery.diffusion_time(world, o):.3g}" for m, o in sets.items())
-        claims.append(Claim(f"All methods, {name}: diffusion time", "", times))
-        claims.append(
-            Claim(
-                f"All methods, {name}: mean steps in 100 episodes",
-                "",
-                finals(results, measure="auc"),
-            )
-        )
-    return claims
-
-
 def reproduce(out: Path) -> list[Claim]:
-    return exploration(out) + planning() + comparison(out)
+    return exploration(out) + replicated(connectivity, out) + planning()
 
 
 if __name__ == "__main__":

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import hrl
-from experiments.claims import Claim, difference, finals, script
+from experiments.claims import READING_ERROR, Claim, Seeds, difference, finals, replicated, script
 
 RULES = ("greatest_mass", "top_q", "minimize_loss")
+SEEDS = 16
 
 
 def settings(steps: int, epsilon: float = 0.4, alpha: float = 0.05) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def food_and_predator(out: Path) -> list[Claim]:
         }
         agents |= {"arbi_q": hrl.ModularAgent(arbiter="arbi_q", **given)}
         agents |= {"flat": hrl.QLearning(**shared)} if scale == 1 else {}
-        results = hrl.run(world, agents, steps=10**6, seeds=4)
+        results = hrl.run(world, agents, steps=10**6, seeds=SEEDS)
         results.plot(path=out / f"food-predator-{scale}.png")
         claims.append(
             Claim(f"Food and predator, its reward × {scale}: reward a step", "", finals(results))
@@ -32,7 +33,7 @@ def food_and_predator(out: Path) -> list[Claim]:
     return claims
 
 
-def bunny(out: Path) -> list[Claim]:
+def bunny(out: Path, seeds: Seeds) -> list[Claim]:
     """The thesis gives no step size, so each arbiter picks one on seeds that are not reported."""
     world, steps, agents = hrl.envs.Bunny(), 4 * 10**6, {}
     for arbiter in ("greatest_mass", "arbi_q"):
@@ -40,32 +41,28 @@ def bunny(out: Path) -> list[Claim]:
             str(a): hrl.ModularAgent(arbiter=arbiter, **settings(steps, alpha=a))
             for a in (0.02, 0.05, 0.15, 0.4)
         }
-        pilot = hrl.run(world, tried, steps=steps, seeds=[100, 101]).summary()
+        pilot = hrl.run(world, tried, steps=steps, seeds=seeds.pilot(2)).summary()
         given = settings(steps, alpha=float(pilot["final"].idxmax()))
         for scale in (1, 10):
             agents[f"{arbiter} × {scale}"] = hrl.ModularAgent(
                 arbiter=arbiter, scales={"wolf": scale}, **given
             )
-    results = hrl.run(world, agents, steps=steps, seeds=6)
+    results = hrl.run(world, agents, steps=steps, seeds=seeds(SEEDS))
     results.plot(path=out / "bunny.png")
     mass, arbi = results.names[:2], results.names[2:]
-    falls = difference(results, mass[1], mass[0], measure="final")[2] < 0
-    _, low, high = difference(results, arbi[1], arbi[0], measure="final")
-    gain, least, _ = difference(results, arbi[0], mass[0], measure="final")
+    mass_change, arbi_change = (difference(results, b, a, measure="final") for a, b in (mass, arbi))
+    gain = difference(results, arbi[0], mass[0], measure="final")
+    # No harm is a loss that could not be told from 0 beside the one published for greatest mass.
+    unhurt = arbi_change.within(least=-READING_ERROR * (0.522 - 0.495))
     return [
         Claim(
             "Bunny: scaling the wolf module hurts greatest mass",
             "0.522, 0.495",
             finals(results, mass),
-            falls,
+            mass_change.within(most=0),
         ),
-        Claim(
-            "Bunny: it does not hurt Arbi-Q",
-            "0.534, 0.537",
-            finals(results, arbi),
-            high > -0.001 and low > -0.01,
-        ),
-        Claim("Bunny: unscaled, Arbi-Q beats greatest mass", "by 0.012", gain, least > 0),
+        Claim("Bunny: it does not hurt Arbi-Q", "0.534, 0.537", finals(results, arbi), unhurt),
+        Claim("Bunny: unscaled, Arbi-Q beats greatest mass", "by 0.012", str(gain), gain.within(0)),
     ]
 
 
@@ -81,7 +78,7 @@ def pacman(out: Path) -> list[Claim]:
             for rule in (*RULES, "negotiated_w", "arbi_q")
         },
     }
-    results = hrl.run(world, agents, steps=3 * 10**6, seeds=4)
+    results = hrl.run(world, agents, steps=3 * 10**6, seeds=SEEDS)
     results.plot("part.won", path=out / "pacman-learning.png")
     played = hrl.play(world, agents["options"], results.select(agent="options"))
     hrl.draw.episode(world, played, path=out / "pacman.gif")
@@ -91,7 +88,7 @@ def pacman(out: Path) -> list[Claim]:
 
 
 def reproduce(out: Path) -> list[Claim]:
-    return food_and_predator(out) + bunny(out) + pacman(out)
+    return food_and_predator(out) + replicated(bunny, out) + pacman(out)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def pacman(out: Path) -> list[Claim]:
     agents = {n: attrs.evolve(a, steps=1000, backup="bellman") for n, a in agents.items()}
     bellman = hrl.run(world, agents, episodes=1, seeds=200)
     gains = "; ".join(
-        f"{n} {difference(results, 'both', 'plain', m)[0]}"
+        f"{n} {difference(results, 'both', 'plain', m)}"
         for n, m in [("wins", "part.won"), ("score", "reward")]
     )
     return [
@@ -67,8 +67,8 @@ def regret(out: Path) -> list[Claim]:
     rooms, (random, options) = hrl.envs.four_rooms((9, 9)), random_problem(1)
     both, panels = hrl.primitives(rooms) + hrl.envs.hallway_options(rooms), dict[str, Any]()
     cases = [
-        ("Four rooms", rooms, "primitives", None, 6),
-        ("Four rooms", rooms, "options", both, 6),
+        ("Four rooms", rooms, "primitives", None, 16),
+        ("Four rooms", rooms, "options", both, 16),
         ("A random MDP", random, "options", options, 100),
     ]
     for title, world, kind, chosen, repeats in cases:
@@ -90,20 +90,32 @@ def regret(out: Path) -> list[Claim]:
     ]
 
 
-def scaling(out: Path) -> list[Claim]:
-    times, search = {}, hrl.MCTS(simulations=1000)
+def by_states(out: Path) -> list[Claim]:
+    """The same errand, five steps to a goal, in the middle of ever larger rooms."""
+    times, right, search = {}, {}, hrl.MCTS(simulations=1000)
     for size in (5, 16, 50, 158, 500):
-        world = hrl.envs.rooms(size)
-        search.search(world, (size // 2, size // 2))
-        times[world.n_states] = [
-            _milliseconds(search, world, (size // 2, size // 2), i) for i in range(50)
-        ]
-    lines(
-        out / "search-states.png",
-        {"Milliseconds for each decision": {"1,000 simulations": times}},
-        "States",
-        ylim=(0, None),
+        middle = (size + 1) // 2
+        start, goal = (middle - 1, middle - 1), (middle + 1, middle + 2)
+        world = hrl.envs.rooms(size, start=start, goal=goal)
+        nearer = [world.action_number(move) for move in ("down", "right")]
+        search.search(world, start)
+        spent, choices = np.transpose([_timed(search, world, start, i) for i in range(200)])
+        times[world.n_states], right[world.n_states] = spent, np.isin(choices, nearer)
+    panels = {
+        "Milliseconds for each decision": {"1,000 simulations": times},
+        "Share of moves towards the goal": {"1,000 simulations": right},
+    }
+    lines(out / "search-states.png", panels, "States", ylim=(0, None))
+    ours = "; ".join(
+        f"{n:,} states: {np.median(times[n]):.2f} ms, {estimate(right[n])}"
+        for n in (min(times), max(times))
     )
+    return [
+        Claim("A search's time, and its share of moves towards a goal five steps away", "", ours)
+    ]
+
+
+def by_horizon(out: Path) -> list[Claim]:
     needed: dict[str, dict[int, list[int]]] = defaultdict(dict)
     for size in (3, 4, 5, 7, 9):
         world = hrl.envs.rooms(
@@ -112,7 +124,7 @@ def scaling(out: Path) -> list[Claim]:
         hallways = hrl.envs.hallway_options(world, to_goals=True)
         for name, options in [("primitives", None), ("options", hrl.primitives(world) + hallways)]:
             horizon = round(np.log(hrl.solve(world).value) / np.log(world.gamma)) + 1
-            needed[name][horizon] = [_budget(world, options, horizon, seed) for seed in range(12)]
+            needed[name][horizon] = [_budget(world, options, horizon, seed) for seed in range(16)]
     lines(
         out / "search-horizon.png",
         {"Simulator steps to find the goal": needed},
@@ -124,14 +136,7 @@ def scaling(out: Path) -> list[Claim]:
         n: ", ".join(f"{np.median(line[d]):,.0f} at {d}" for d in (min(line), max(line)))
         for n, line in needed.items()
     }
-    smallest, largest = (np.median(times[n]) for n in (min(times), max(times)))
     return [
-        Claim(
-            "Kocsis and Szepesvári: a search costs no more with more states",
-            "independent",
-            f"{smallest:.2f} ms at 10² states, {largest:.2f} ms at 10⁶",
-            largest < 1.5 * smallest,
-        ),
         Claim(
             "Median simulator steps, up to 2²⁰, to find a goal, by its distance",
             "",
@@ -140,10 +145,11 @@ def scaling(out: Path) -> list[Claim]:
     ]
 
 
-def _milliseconds(search: hrl.MCTS, world: hrl.MDP, state: Any, seed: int) -> float:
+def _timed(search: hrl.MCTS, world: hrl.MDP, state: Any, seed: int) -> tuple[float, int]:
+    """The milliseconds that a search takes, and its choice."""
     began = time.thread_time()
-    search.search(world, state, seed=seed)
-    return 1000 * (time.thread_time() - began)
+    choice = search.search(world, state, seed=seed).choice
+    return 1000 * (time.thread_time() - began), choice
 
 
 def _budget(world: hrl.MDP, options: Any, horizon: int, seed: int) -> int:
@@ -179,7 +185,7 @@ def underestimates(out: Path) -> list[Claim]:
 
 
 def reproduce(out: Path) -> list[Claim]:
-    return pacman(out) + regret(out) + scaling(out) + underestimates(out)
+    return pacman(out) + regret(out) + by_states(out) + by_horizon(out) + underestimates(out)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 import hrl
-from experiments.claims import Claim, estimate, interval, lines, script
-from experiments.sutton1999 import G1, ROOMS, A, H
+from experiments.claims import Claim, Seeds, estimate, falls_to_nothing, lines, replicated, script
+from experiments.sutton1999 import G1, ROOMS, A, H, with_rewards
 
 SEEDS = 30
 
@@ -19,17 +19,14 @@ def with_costs(world: hrl.MDP) -> hrl.MDP:
     """
     means = np.random.default_rng(0).uniform(-1, 0, (world.n_states, world.n_actions))
 
-    def outcomes(state: int, action: int) -> Any:
-        for p, after, reward, ends in world.transitions(world.labels[state], action):
-            for noise in (-0.1, 0.1):
-                yield p / 2, world.index(after), reward + means[state, action] + noise, ends
+    def rewards(label: Any, action: str, reward: float) -> list[float]:
+        mean = reward + means[world.index(label), world.action_number(action)]
+        return [mean - 0.1, mean + 0.1]
 
-    # Listing every state as a start keeps their numbers, so that the same options serve.
-    start = dict(enumerate(world.start))
-    return hrl.MDP.from_function(outcomes, start=start, actions=range(4), gamma=world.gamma)
+    return with_rewards(world, rewards, world.gamma)
 
 
-def model_learning(out: Path) -> list[Claim]:
+def model_learning(out: Path, seeds: Seeds) -> list[Claim]:
     world = with_costs(ROOMS)
     exact, errors = [hrl.option_model(world, option) for option in H], dict[str, Any]()
     for name, rule, alpha in [
@@ -39,7 +36,9 @@ def model_learning(out: Path) -> list[Claim]:
     ]:
         agent = hrl.ModelLearning(H + A, rule=rule, alpha=alpha)
         for steps in (3_000, 10_000, 30_000, 100_000, 300_000):
-            learned = hrl.run(world, {name: agent}, steps=steps, seeds=SEEDS).table(name, "model")
+            learned = hrl.run(world, {name: agent}, steps=steps, seeds=seeds(SEEDS)).table(
+                name, "model"
+            )
             runs = [_model_errors(agent.models(world, seed), exact) for seed in learned]
             for part, values in zip(("Error of R", "Error of F"), np.transpose(runs), strict=True):
                 errors.setdefault(part, {}).setdefault(name, {})[steps] = values
@@ -48,7 +47,10 @@ def model_learning(out: Path) -> list[Claim]:
     for part, by_rule in errors.items():
         at = {name: line[10_000] for name, line in by_rule.items()}
         ours = "; ".join(f"{name} {estimate(runs)}" for name, runs in at.items())
-        is_faster = all(interval(at["intra-option"])[2] < interval(at[n])[1] for n in list(at)[1:])
+        intra, constant, falling = at.values()
+        is_faster = estimate(intra - constant).within(most=0) & estimate(intra - falling).within(
+            most=0
+        )
         claims.append(
             Claim(
                 f"Fig. 9: e{part[1:]} after 10,000 steps",
@@ -67,36 +69,31 @@ def _model_errors(learned: list[Any], exact: list[hrl.OptionModel]) -> np.ndarra
     return np.mean([R, F], axis=1)
 
 
-def value_learning(out: Path) -> list[Claim]:
+def value_learning(out: Path, seeds: Seeds) -> list[Claim]:
     world = with_costs(hrl.envs.four_rooms(G1, start=None))
     agent = hrl.IntraOptionQLearning(A + H, alpha=hrl.VisitCount(), primitives_only=True)
     results = hrl.run(
-        world, {"intra-option": agent}, steps=2 * 10**6, seeds=SEEDS, evaluate_every=20_000
+        world, {"intra-option": agent}, steps=2 * 10**6, seeds=seeds(SEEDS), evaluate_every=20_000
     )
     results.plot("q_error", path=out / "sutton-figure-10.png")
     exact = hrl.solve(world, A + H).Q[:, 4:]
-    can = np.isfinite(exact)
-    errors = [abs(q[:, 4:][can] - exact[can]).mean() for q in results.q["intra-option"]]
-    size = abs(exact[can]).mean()
-    ours = f"mean error {estimate(errors)}, on values of size {size:.2f}"
-    return [
-        Claim(
-            "Fig. 10: options' values, with none ever run",
-            "they converge",
-            ours,
-            max(errors) < size / 20,
-        )
-    ]
+    can, errors = np.isfinite(exact), []
+    for steps in (20_000, 200_000, 2_000_000):
+        q = hrl.run(world, {"q": agent}, steps=steps, seeds=seeds(SEEDS)).q["q"][:, :, 4:]
+        errors.append(abs(q[:, can] - exact[can]).mean(axis=1))
+    ours = f"error {estimate(errors[0])} after 20,000 steps, {estimate(errors[-1])} after 2,000,000"
+    claim = "Fig. 10: options' values, with none ever run"
+    return [Claim(claim, "they converge", ours, falls_to_nothing(errors))]
 
 
-def subgoal_learning(out: Path) -> list[Claim]:
+def subgoal_learning(out: Path, seeds: Seeds) -> list[Claim]:
     agent, errors = hrl.SubgoalLearning(H + A, alpha=0.1), {}
     # With no rewards, an option's best value is its discounted chance of stopping at the subgoal.
     models = [hrl.option_model(ROOMS, option) for option in H]
     exact = np.transpose([m.F[:, o.subgoal].sum(axis=1) for m, o in zip(models, H, strict=True)])
     can = np.transpose([model.can_start for model in models])
     for steps in (1_000, 3_000, 10_000, 30_000, 100_000):
-        q = hrl.run(ROOMS, {"q": agent}, steps=steps, seeds=SEEDS).table("q", "subgoal_q")
+        q = hrl.run(ROOMS, {"q": agent}, steps=steps, seeds=seeds(SEEDS)).table("q", "subgoal_q")
         values = q.max(axis=2).reshape(SEEDS, ROOMS.n_states, -1)[:, :, : len(H)]
         errors[steps] = np.sqrt(((values[:, can] - exact[can]) ** 2).mean(axis=1))
     lines(
@@ -111,13 +108,14 @@ def subgoal_learning(out: Path) -> list[Claim]:
             "Fig. 11: error of options learned from subgoals",
             "falls towards 0",
             ours,
-            last.mean() < first.mean() / 5,
+            falls_to_nothing(list(errors.values())),
         )
     ]
 
 
 def reproduce(out: Path) -> list[Claim]:
-    return model_learning(out) + value_learning(out) + subgoal_learning(out)
+    parts = model_learning, value_learning, subgoal_learning
+    return [claim for part in parts for claim in replicated(part, out)]
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ agent:
   alpha: 0.05
   epsilon: {_target_: hrl.Linear, start: 0.4, end: 0.0, steps: 500000}
 steps: 1000000
-seeds: 6
+seeds: 16
 jobs:
   - agent.arbiter=greatest_mass,top_q,minimize_loss agent.learning=q,sarsa agent.scales.predator=1,10
   - agent.arbiter=arbi_q agent.scales.predator=1,10

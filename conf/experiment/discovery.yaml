@@ -1,5 +1,6 @@
 # @package _global_
-# Each way of discovering options, added to the primitives.
+# Each way of discovering options, added to the primitives. It is no ranking: there is one goal, which
+# the reward-respecting options see and the others do not, and one draw of each method.
 env:
   goal: [11, 11]
   slip: 0

@@ -7,7 +7,7 @@ agent:
   alpha: 0.05
   epsilon: {_target_: hrl.Linear, start: 0.2, end: 0.0, steps: 2000000}
 steps: 4000000
-seeds: 6
+seeds: 16
 metric: part.won
 jobs:
   - agent=smdp_q options=primitives,pacman

@@ -7,7 +7,7 @@ from importlib import metadata
 
 import pandas as pd
 
-from experiments.benchmarks import commands, duels
+from experiments.benchmarks import commands, duels, measure
 from hrl.analysis.tables import as_markdown
 
 PARTS = {
@@ -17,16 +17,27 @@ PARTS = {
         *(duels.reading, commands.sweeps, commands.features, commands.commands),
     )
 }
+NEED_RIVALS = ("learning", "solving", "searching")
 PACKAGES = ("numba", "numpy", "scipy", "jax", "simpleoptions", "quantecon", "open_spiel", "mctx")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m experiments.benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="part", help=", ".join(PARTS))
-    chosen = parser.parse_args().parts or PARTS
+    parser.add_argument(
+        "--tiny", action="store_true", help="only check that the parts that need no rival run"
+    )
+    arguments = parser.parse_args()
+    chosen = arguments.parts or [p for p in PARTS if not (arguments.tiny and p in NEED_RIVALS)]
+    if arguments.tiny:
+        os.environ[measure.TINY] = "1"
+        print("The inputs are tiny, whatever the rows say, so these figures mean nothing.")
     if unknown := set(chosen) - set(PARTS):
         parser.error(f"unknown: {', '.join(unknown)}")
-    versions = ", ".join(f"{name} {metadata.version(name)}" for name in PACKAGES)
+    installed = {d.name.lower().replace("-", "_") for d in metadata.distributions()}
+    versions = ", ".join(
+        f"{name} {metadata.version(name)}" for name in PACKAGES if name in installed
+    )
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {versions}\n")
     for name in chosen:
         table = pd.DataFrame(PARTS[name]())

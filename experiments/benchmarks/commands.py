@@ -1,8 +1,10 @@
 """Whole processes: features in Python, and commands, from a cold and from a warm cache."""
 
+import re
 import shlex
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ import hrl
 from experiments.benchmarks import inputs
 from experiments.benchmarks.duels import BOTH, ROOMS
 from experiments.benchmarks.features import FEATURES
-from experiments.benchmarks.measure import Duel, Usage, duel, process, seconds
+from experiments.benchmarks.measure import Duel, Usage, duel, is_tiny, process, seconds, sized
 
 IMPORTS = "import gymnasium, hydra, matplotlib.figure, numba, pandas, pyarrow.parquet, scipy.stats"
 SMALL = "options=both seeds=10 episodes=100"
@@ -33,17 +35,24 @@ COMMANDS = [
 
 def command(line: str, folder: Any, module: str = "main", **environment: str) -> Usage:
     program = f"import sys; from hrl.cli.{module} import main; sys.exit(main())"
+    if is_tiny() and module == "main":
+        line = re.sub(r"\bepisodes=\d+", "", line) + " steps=20 seeds=2"
     return process("-c", program, *shlex.split(line), folder=folder, **environment)
+
+
+def cold_and_warm(run: Callable[..., Usage]) -> tuple[Usage, Usage]:
+    """`run` takes a name for its turn, and variables for its environment."""
+    if is_tiny():
+        return (once := run("tiny")), once
+    with tempfile.TemporaryDirectory() as cache:
+        return run("cold", NUMBA_CACHE_DIR=cache), run("warm", NUMBA_CACHE_DIR=cache)
 
 
 def features() -> list[dict[str, str]]:
     rows = []
     for name in FEATURES:
-        with tempfile.TemporaryDirectory() as cache:
-            cold, warm = (
-                process("-m", "experiments.benchmarks.features", name, NUMBA_CACHE_DIR=cache)
-                for _ in range(2)
-            )
+        arguments = "-m", "experiments.benchmarks.features", name
+        cold, warm = cold_and_warm(lambda _, given=arguments, **cache: process(*given, **cache))
         shown = {"Cold, s": f"{float(cold.output):.2g}", "Warm, s": f"{float(warm.output):.2g}"}
         rows.append({"Through Python": name, **shown, "Peak, MB": f"{warm.megabytes:.0f}"})
     return rows
@@ -55,8 +64,11 @@ def commands() -> list[dict[str, str]]:
         inputs.write_map(Path(folder), 450)
         inputs.write_edges(Path(folder), 10**6)
         for i, line in enumerate(COMMANDS):
-            cache = {"NUMBA_CACHE_DIR": str(Path(folder, f"cache{i}"))}
-            cold, warm = (command(f"{line} out={i}{run}", folder, **cache) for run in "ab")
+            cold, warm = cold_and_warm(
+                lambda turn, start=f"{line} out={i}", **cache: command(
+                    start + turn, folder, **cache
+                )
+            )
             times = {"Cold, s": f"{cold.seconds:.1f}", "Warm, s": f"{warm.seconds:.1f}"}
             rows.append({"Command": f"hrl {line}", **times, "Peak, MB": f"{warm.megabytes:.0f}"})
     return rows
@@ -67,10 +79,10 @@ def sweeps() -> list[Duel]:
     with tempfile.TemporaryDirectory() as folder:
         job = min(command(f"{SMALL} out=small{i}", folder).seconds for i in range(3))
         imports = min(process("-c", IMPORTS).seconds for _ in range(3))
-        duels = [duel("A small hrl job", "importing its dependencies", job, imports, 1 / 3, "s")]
-        alphas, used = np.linspace(0.025, 0.5, 20).round(3), {}
+        duels = [duel("A small hrl job", "importing its dependencies", job, imports, "s")]
+        alphas, used = np.linspace(0.025, 0.5, sized(20, 2)).round(3), {}
         for count in (200, 2000):
-            epsilons = np.linspace(0.02, 0.2, count // 20).round(5)
+            epsilons = np.linspace(0.02, 0.2, sized(count // 20, 2)).round(5)
             grid = " ".join(
                 f"agent.{k}={','.join(map(str, v))}"
                 for k, v in [("alpha", alphas), ("epsilon", epsilons)]
@@ -83,30 +95,31 @@ def sweeps() -> list[Duel]:
     agents = [
         hrl.SMDPQLearning(BOTH, alpha=a, epsilon=e)
         for a in alphas
-        for e in np.linspace(0.02, 0.2, 10)
+        for e in np.linspace(0.02, 0.2, sized(10, 2))
     ]
     learning = seconds(
-        lambda: [len(hrl.run(ROOMS, a, episodes=1000, seeds=100).jobs) for a in agents]
+        lambda: [
+            len(hrl.run(ROOMS, a, episodes=sized(1000, 2), seeds=sized(100, 2)).jobs)
+            for a in agents
+        ]
     )
     (sweep, report), (larger, its_report) = used.values()
     return [
         *duels,
-        duel("A sweep of 200 settings", "the same in hrl.run", sweep.seconds, learning, 0.5, "s"),
+        duel("A sweep of 200 settings", "the same in hrl.run", sweep.seconds, learning, "s"),
         duel(
             f"Its report ({report.megabytes:.0f} MB)",
             "the sweep",
             report.seconds,
             sweep.seconds,
-            1,
             "s",
         ),
-        duel("A sweep of 2,000", "that of 200", larger.seconds, sweep.seconds, 0.1, "s"),
+        duel("A sweep of 2,000", "that of 200", larger.seconds, sweep.seconds, "s"),
         duel(
             f"Its report ({its_report.megabytes:.0f} MB)",
             "that of 200",
             its_report.seconds,
             report.seconds,
-            0.1,
             "s",
         ),
     ]

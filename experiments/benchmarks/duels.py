@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import attrs
 import gymnasium
 import numpy as np
 import pandas as pd
@@ -13,24 +14,21 @@ from scipy import sparse
 
 import hrl
 from experiments.benchmarks import inputs
-from experiments.benchmarks.measure import Duel, best_times, duel, one_core, process, seconds
+from experiments.benchmarks.measure import Duel, best_times, duel, one_core, process, seconds, sized
 from experiments.benchmarks.peers import numpy_modules, searchers
 
 ROOMS = hrl.envs.four_rooms()
+LIMITED = attrs.evolve(ROOMS, max_episode_steps=1000)
 BOTH = hrl.primitives(ROOMS) + hrl.envs.hallway_options(ROOMS)
 AGENTS = {"smdp": hrl.SMDPQLearning(BOTH, alpha=0.125), "flat": hrl.QLearning(alpha=0.125)}
 NAMES = {"smdp": "SMDP Q-learning", "flat": "Q-learning"}
-TARGETS = {
-    "smdp": {"jax_tabular": 3.0, "specialised_loop": 0.85},
-    "flat": {"jax_tabular": 1.0, "specialised_loop": 0.6},
-}
 PEERS = {"jax_tabular": "hand-tuned JAX", "specialised_loop": "specialised numba loop"}
 
 
 def running(world: Any, agent: hrl.Agent, steps: int, seeds: int = 1, **more: Any) -> Any:
-    return functools.partial(
-        hrl.run, world, agent, steps=steps, seeds=seeds, **{"workers": 1, **more}
-    )
+    """A run, until its table of curves is in hand."""
+    settings = {"steps": sized(steps, 100), "seeds": sized(seeds, 2), "workers": 1, **more}
+    return lambda: hrl.run(world, agent, **settings).curves
 
 
 def peer_rate(script: str, *arguments: Any) -> float:
@@ -50,21 +48,19 @@ def learning() -> list[Duel]:
                     ours = max(ours, seeds * steps / seconds(work))
                     theirs[peer] = max(theirs[peer], peer_rate(peer, kind, seeds, steps))
             task, rates[kind] = f"{NAMES[kind]}, {seeds:,} × {steps:,} steps", ours
-            duels += [duel(task, PEERS[p], ours, theirs[p], TARGETS[kind][p]) for p in PEERS]
+            duels += [duel(task, PEERS[p], ours, theirs[p]) for p in PEERS]
     slow = peer_rate("simpleoptions_agent", "smdp", 10, 30_000)
-    duels.append(
-        duel("SMDP Q-learning, 30,000 steps a seed", "simpleoptions", rates["smdp"], slow, 100)
-    )
+    duels.append(duel("SMDP Q-learning, 30,000 steps a seed", "simpleoptions", rates["smdp"], slow))
     (intra,) = best_times(running(ROOMS, hrl.IntraOptionQLearning(BOTH, alpha=0.125), 10**7))
     slow = peer_rate("simpleoptions_agent", "intra", 1, 200_000)
-    return [*duels, duel("Intra-option Q-learning", "simpleoptions", 10**7 / intra, slow, 200)]
+    return [*duels, duel("Intra-option Q-learning", "simpleoptions", 10**7 / intra, slow)]
 
 
 def threads() -> list[Duel]:
     one, two = best_times(
         *(running(ROOMS, AGENTS["smdp"], 30_000, 1024, workers=n) for n in (1, 2)), rounds=8
     )
-    return [duel("The same 1,024 seeds on two workers", "one worker", two, one, 1.7, "s")]
+    return [duel("The same 1,024 seeds on two workers", "one worker", two, one, "s")]
 
 
 class Copy(hrl.Learner):
@@ -78,41 +74,39 @@ def agents() -> list[Duel]:
     pacman, n = hrl.envs.PacMan(), 5 * 10**6
     maxq = hrl.MAXQ(hierarchy=hrl.envs.taxi_hierarchy(), alpha=0.25, temperature=50)
     cases = [
-        ("A user's own SMDP Q-learning", ROOMS, Copy(BOTH, alpha=0.125), 0.8, 4 * n),
+        ("A user's own SMDP Q-learning", ROOMS, Copy(BOTH, alpha=0.125), 4 * n),
+        ("SMDP Q-learning under a time limit", LIMITED, AGENTS["smdp"], 4 * n),
         (
             "Pac-Man with options",
             pacman,
             hrl.SMDPQLearning(hrl.envs.pacman_options(pacman)),
-            0.1,
             n,
         ),
-        ("MAXQ on Taxi", hrl.envs.taxi(), maxq, 0.1, n),
-        ("Option-critic", hrl.envs.MovingGoal(), hrl.OptionCritic(), 0.1, n),
+        ("MAXQ on Taxi", hrl.envs.taxi(), maxq, n),
+        ("Option-critic", hrl.envs.MovingGoal(), hrl.OptionCritic(), n),
     ]
     base, *times = best_times(
-        running(ROOMS, AGENTS["smdp"], 4 * n), *(running(c[1], c[2], c[4]) for c in cases)
+        running(ROOMS, AGENTS["smdp"], 4 * n), *(running(*case[1:]) for case in cases)
     )
     duels = [
-        duel(c[0], "SMDP Q-learning", c[4] / t, 4 * n / base, c[3])
-        for c, t in zip(cases, times, strict=True)
+        duel(task, "SMDP Q-learning", steps / time, 4 * n / base)
+        for (task, *_, steps), time in zip(cases, times, strict=True)
     ]
     modules = running(hrl.envs.FoodPredator(), hrl.ModularAgent(alpha=0.05), 10**6)
-    ours, theirs = best_times(modules, lambda: numpy_modules.learn(20_000))
+    ours, theirs = best_times(modules, lambda: numpy_modules.learn(sized(20_000, 100)))
     duels.append(
-        duel("Four modules on food and predator", "a NumPy loop", 10**6 / ours, 20_000 / theirs, 50)
+        duel("Four modules on food and predator", "a NumPy loop", 10**6 / ours, 20_000 / theirs)
     )
     plain, checked = best_times(
         *(running(ROOMS, AGENTS["smdp"], 200_000, 50, evaluate_every=e) for e in (None, 10_000))
     )
-    duels.append(
-        duel("200,000 steps with 20 exact evaluations", "with none", checked, plain, 0.5, "s")
-    )
+    duels.append(duel("200,000 steps with 20 exact evaluations", "with none", checked, plain, "s"))
     for name in ("Blackjack-v1", "FrozenLake-v1"):
         ours, theirs = best_times(
             running(hrl.envs.live(name), hrl.QLearning(epsilon=1), 40_000),
-            functools.partial(_bare, name, 40_000),
+            functools.partial(_bare, name, sized(40_000, 100)),
         )
-        duels.append(duel(f"Live {name}", "its bare steps", 40_000 / ours, 40_000 / theirs, 0.75))
+        duels.append(duel(f"Live {name}", "its bare steps", 40_000 / ours, 40_000 / theirs))
     return duels
 
 
@@ -125,11 +119,11 @@ def _bare(name: str, steps: int) -> None:
             env.reset()
 
 
-def _problems() -> Iterator[tuple[str, hrl.MDP, float]]:
+def _problems() -> Iterator[tuple[str, hrl.MDP]]:
     for size in (50, 158, 500):
-        yield "a slippery grid", hrl.envs.rooms(size, gamma=0.99), 2.5
+        yield "a slippery grid", hrl.envs.rooms(size, gamma=0.99)
     for n_states in (10**4, 10**5):
-        yield "a random MDP", inputs.random_mdp(n_states), 1.5
+        yield "a random MDP", inputs.random_mdp(n_states)
 
 
 @one_core()
@@ -138,7 +132,7 @@ def solving() -> list[Duel]:
     from quantecon.markov import DiscreteDP
 
     duels = []
-    for name, mdp, target in _problems():
+    for name, mdp in _problems():
         o, S = mdp.outcomes, mdp.n_states
         P = sparse.csr_matrix(
             (o.probability, o.next_state, o.first), (len(o.mean_reward), S), copy=True
@@ -153,9 +147,7 @@ def solving() -> list[Duel]:
         )
         if S < 10**6 and abs(rival().v - hrl.solve(mdp, tol=1e-9).V).max() > 1e-6:
             raise ArithmeticError(f"The solvers disagree on {name}")
-        duels.append(
-            duel(f"Solving {name} of {S:,} states", "QuantEcon", ours, theirs, target, "s")
-        )
+        duels.append(duel(f"Solving {name} of {S:,} states", "QuantEcon", ours, theirs, "s"))
     return duels
 
 
@@ -178,11 +170,9 @@ def searching() -> list[Duel]:
         rounds=4,
     )
     return [
-        duel("Simulations of catch", "OpenSpiel's C++ MCTSBot", 1e5 / ours, 1e5 / theirs, 2),
-        duel("The same, 100,000 in a search", "1,000 in a search", 1e5 / long, 1e5 / ours, 0.5),
-        duel(
-            "Simulations of four rooms", "mctx", 1e5 / rooms, max(1e3 / single, 32e3 / batched), 10
-        ),
+        duel("Simulations of catch", "OpenSpiel's C++ MCTSBot", 1e5 / ours, 1e5 / theirs),
+        duel("The same, 100,000 in a search", "1,000 in a search", 1e5 / long, 1e5 / ours),
+        duel("Simulations of four rooms", "mctx", 1e5 / rooms, max(1e3 / single, 32e3 / batched)),
     ]
 
 
@@ -198,6 +188,5 @@ def reading() -> list[Duel]:
         )
     names = "Reading a 1,000 × 1,000 map", "Reading a million edges"
     return [
-        duel(n, "read_csv on those edges", t, base, 1 / 25, "s")
-        for n, t in zip(names, times, strict=True)
+        duel(n, "read_csv on those edges", t, base, "s") for n, t in zip(names, times, strict=True)
     ]

@@ -12,7 +12,7 @@ from typing import Any
 
 import hrl
 from experiments.benchmarks import inputs
-from experiments.benchmarks.measure import seconds
+from experiments.benchmarks.measure import seconds, sized
 from hrl import discovery, envs
 
 
@@ -20,9 +20,9 @@ def with_hallways(world: hrl.MDP) -> list[hrl.Option]:
     return hrl.primitives(world) + envs.hallway_options(world)
 
 
-def learning(world: Any, make: Any, options: Any = None, steps: int = 10**6, **more: Any) -> Any:
+def learning(world: Any, make: Any, options: Any = None, steps: int = 10**6, seeds: int = 1) -> Any:
     agent = make(options(world)) if options else make()
-    return partial(hrl.run, world, agent, steps=steps, workers=1, **more)
+    return partial(hrl.run, world, agent, steps=sized(steps, 100), seeds=sized(seeds, 2), workers=1)
 
 
 def four_rooms(make: Any, **more: Any) -> Any:
@@ -30,11 +30,11 @@ def four_rooms(make: Any, **more: Any) -> Any:
 
 
 def on_rooms(function: Any, size: int, *arguments: Any, **shape: Any) -> Any:
-    return lambda _: partial(function, envs.rooms(size, **shape), *arguments)
+    return lambda _: partial(function, inputs.rooms(size, **shape), *arguments)
 
 
 def over_hallways(function: Any) -> Any:
-    return lambda _: partial(function, world := envs.rooms(158), with_hallways(world))
+    return lambda _: partial(function, world := inputs.rooms(158), with_hallways(world))
 
 
 def hubs(folder: Path) -> hrl.MDP:
@@ -50,7 +50,7 @@ def modular(arbiter: str) -> Any:
 
 
 FEATURES: dict[str, Callable[[Path], Any]] = {
-    "Build a grid of 10⁶ states": lambda _: partial(envs.rooms, 500),
+    "Build a grid of 10⁶ states": lambda _: partial(inputs.rooms, 500),
     "Build Taxi from Gymnasium": lambda _: partial(envs.gymnasium, "Taxi-v4"),
     "Hallway options, 10⁵ states": on_rooms(envs.hallway_options, 158),
     "Hallway options, 900 rooms": on_rooms(envs.hallway_options, 9, rows=30, columns=30),
@@ -63,10 +63,10 @@ FEATURES: dict[str, Callable[[Path], Any]] = {
     "Solve 10⁶ edges with hubs": lambda folder: partial(hrl.solve, hubs(folder)),
     "Q-learning there, 10⁶ steps": lambda folder: learning(hubs(folder), hrl.QLearning),
     "SMDP Q, 10⁶ states, 10⁶ steps": lambda _: learning(
-        envs.rooms(500), hrl.SMDPQLearning, with_hallways
+        inputs.rooms(500), hrl.SMDPQLearning, with_hallways
     ),
     "SMDP Q, 224 options, 10⁶ steps": lambda _: learning(
-        envs.rooms(5, rows=8, columns=8), hrl.SMDPQLearning, with_hallways
+        inputs.rooms(5, rows=8, columns=8), hrl.SMDPQLearning, with_hallways
     ),
     "SMDP Q, 10,000 seeds × 3,000 steps": four_rooms(hrl.SMDPQLearning, steps=3000, seeds=10_000),
     "Softmax SMDP Q, 10⁶ steps": four_rooms(partial(hrl.SMDPQLearning, temperature=0.02)),
@@ -92,7 +92,7 @@ FEATURES: dict[str, Callable[[Path], Any]] = {
     ),
     "32 eigenoptions, 10⁵ states": on_rooms(discovery.eigenoptions, 158, 32),
     "8 covering options, 10⁴ states": on_rooms(discovery.covering_options, 50),
-    "8 betweenness options, 10⁴ states": on_rooms(discovery.betweenness_options, 50),
+    "Betweenness options, 10⁴ states": on_rooms(discovery.betweenness_options, 50),
     "8 reward-respecting options, 10⁴ states": on_rooms(discovery.reward_respecting_options, 50),
     "8 random options, 10⁴ states": on_rooms(discovery.random_options, 50),
     "Louvain options, 10⁴ states": on_rooms(discovery.louvain_options, 50),

@@ -8,6 +8,11 @@ import pandas as pd
 from scipy import sparse
 
 import hrl
+from experiments.benchmarks.measure import sized
+
+
+def rooms(size: int, rows: int = 2, columns: int = 2) -> hrl.MDP:
+    return hrl.envs.rooms(sized(size, 5), rows=sized(rows, 2), columns=sized(columns, 2))
 
 
 def random_mdp(n_states: int, n_actions: int = 8, successors: int = 10) -> hrl.MDP:
@@ -32,6 +37,7 @@ def catch() -> hrl.MDP:
 
 def write_map(folder: Path, side: int) -> Path:
     """A maze: each cell of an odd row and column opens upward or to the left."""
+    side = sized(side, 20)
     cells, upward = np.full((side, side), "#"), np.random.default_rng(0).random((side, side)) < 0.5
     rows, columns = np.mgrid[1 : side - 1 : 2, 1 : side - 1 : 2].reshape(2, -1)
     up = (upward[rows, columns] | (columns == 1)) & (rows > 1)
@@ -43,7 +49,7 @@ def write_map(folder: Path, side: int) -> Path:
 
 def write_edges(folder: Path, count: int) -> Path:
     """A random graph with five edges from each state, and three hubs that lead everywhere."""
-    rng, n = np.random.default_rng(0), count // 8
+    rng, n = np.random.default_rng(0), sized(count, 800) // 8
     source = np.concatenate([np.repeat(np.arange(n), 5), np.repeat([1, 2, 3], n)])
     target = np.concatenate([rng.integers(n, size=5 * n), np.tile(np.arange(n), 3)])
     table = pd.DataFrame(

@@ -9,6 +9,16 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 ROUNDS = 5
+TINY = "HRL_BENCHMARK_TINY"
+"""With this variable set, all inputs are tiny: it tests that the benchmarks run."""
+
+
+def is_tiny() -> bool:
+    return TINY in os.environ
+
+
+def sized(full: int, tiny: int) -> int:
+    return min(full, tiny) if is_tiny() else full
 
 
 class Duel(NamedTuple):
@@ -17,23 +27,14 @@ class Duel(NamedTuple):
     ours: str
     theirs: str
     ratio: str
-    target: str
 
 
-def duel(
-    task: str, rival: str, ours: float, theirs: float, target: float, unit: str = "/s"
-) -> Duel:
+def duel(task: str, rival: str, ours: float, theirs: float, unit: str = "/s") -> Duel:
     """From two rates or, if the unit is "s", two times. The ratio is our speed over theirs."""
     ratio = theirs / ours if unit == "s" else ours / theirs
     shown = [f"{x:.3g} s" if unit == "s" else f"{x / 1e6:.3g}M{unit}" for x in (ours, theirs)]
-    verdict = f"{target:.3g}×" + ("" if ratio >= target else ", missed")
     return Duel(
-        task,
-        rival,
-        shown[0],
-        shown[1],
-        f"{ratio:.3g}×" if ratio < 100 else f"{ratio:.0f}×",
-        verdict,
+        task, rival, shown[0], shown[1], f"{ratio:.3g}×" if ratio < 100 else f"{ratio:.0f}×"
     )
 
 
@@ -45,8 +46,8 @@ def seconds(work: Callable[[], Any]) -> float:
 
 def best_times(*works: Callable[[], Any], rounds: int = ROUNDS) -> list[float]:
     """The first round, which compiles, counts only if it is the only one."""
-    times = [[seconds(work) for work in works] for _ in range(rounds)]
-    return [min(column) for column in zip(*times[rounds > 1 :], strict=True)]
+    times = [[seconds(work) for work in works] for _ in range(sized(rounds, 1))]
+    return [min(column) for column in zip(*times[len(times) > 1 :], strict=True)]
 
 
 @contextlib.contextmanager

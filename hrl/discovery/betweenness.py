@@ -34,8 +34,9 @@ def peaks(graph: Any, seed: int) -> np.ndarray:
 
 def _betweenness(graph: Any, sources: np.ndarray) -> np.ndarray:
     n = graph.shape[0]
-    edges = (jit.constant(x, np.int32) for x in (graph.indptr, graph.indices))
-    counter = _Counter(*edges, *(np.zeros(n, kind) for kind in [np.int32] * 2 + [np.float64] * 3))
+    first, neighbour = (jit.constant(x, np.int32) for x in (graph.indptr, graph.indices))
+    order, distance = np.zeros(n, np.int32), np.zeros(n, np.int32)
+    counter = _Counter(first, neighbour, order, distance, np.zeros(n), np.zeros(n), np.zeros(n))
     count = jit.Compiled(_Counter.add_source, counter)
     for source in sources.tolist():
         counter.source = source

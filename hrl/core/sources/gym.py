@@ -111,7 +111,7 @@ class _Trial:
             for draw in rng.random(_TRIAL_EPISODE):
                 action = self.first_action + int(draw * len(self.table[state]))
                 state, is_over = self.step(state, action)
-                self.can_be_placed &= np.array_equal(getattr(self.env.unwrapped, "s", None), state)
+                self.can_be_placed &= np.array_equal(getattr(self.env.unwrapped, "s", ()), state)
                 taken += 1
                 if is_over:
                     break

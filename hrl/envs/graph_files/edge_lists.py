@@ -45,11 +45,11 @@ def read(sheet: Sheet, skip: int, width: int, columns: dict[str, int]) -> Listin
     if not len(lines):
         raise ValueError(f"{sheet.name} has no edges")
     cells = {name: table[place] for name, place in columns.items()}
-    for name in (name for name in ("from", "to", "action") if name in cells):
+    for name in filter(cells.__contains__, ["from", "to", "action"]):
         if (i := pc.index(cells[name], "").as_py()) >= 0:
             raise sheet.error(lines[i], f"'{name}' is empty")
     numbers = {"probability": np.ones(len(lines))}
-    for name in (name for name in ("reward", "probability") if name in cells):
+    for name in filter(cells.__contains__, ["reward", "probability"]):
         numbers[name] = sheet.numbers(cells[name], lines.__getitem__)
         if (i := first_true(np.isnan(numbers[name]))) is not None:
             raise sheet.error(lines[i], f"'{name}' is empty. Write a number, or drop the row")
