@@ -1,5 +1,6 @@
 """Checks of your own agent or world against exact solutions. Each raises AssertionError."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -43,7 +44,7 @@ def check_agent(
 
     So give it a falling step size, such as `VisitCount()`, and much exploration. Its values are
     compared with `solve`'s, without and with a time limit, and its compiled run with an
-    uncompiled one.
+    uncompiled one. It warns if the agent misvalues an option that is cut where it cannot start.
     """
     mdp, options = random_problem()
     agents = {"agent": make(options)}
@@ -70,6 +71,27 @@ def check_agent(
             abs(q - exact).max() <= tolerance,
             f"Q({state}, {option}) is {q[state, option]:.3f}, not {exact[state, option]:.3f}. "
             + hint,
+        )
+    _check_long_executions(make, steps)
+
+
+def _check_long_executions(make: Callable[[list[Option]], Agent], steps: int) -> None:
+    """Half of the executions take one step, and the others five more on average, at −1 each."""
+
+    def outcomes(state: int, _: str) -> Any:
+        ends = 0.2 if state else 0.5
+        yield from [(ends, 2, -1, True), (1 - ends, 1, -1, False)]
+
+    mdp = MDP.from_function(outcomes, start=0, actions=["go"], gamma=1)
+    agent = make([Option({0}, "go", 0)])
+    if agent.options is None:
+        return
+    q = run(mdp, {"agent": agent}, steps=steps, max_episode_steps=4).q["agent"][0, 0, 0]
+    if abs(q + 3.5) > 0.3:
+        warnings.warn(
+            f"Under a time limit, an option worth -3.5 is learned as {q:.2f}. A cut execution must"
+            " count with the value of going on, as in Learner.learn_from_unfinished_option",
+            stacklevel=3,
         )
 
 

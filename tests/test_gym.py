@@ -239,3 +239,36 @@ def test_a_change_to_an_ezpickle_environment_is_kept_or_refused(interpreted):
     with pytest.raises(TypeError, match="or a function that makes it"):
         live(env)
     assert hrl.run(live(Rebuilt), hrl.QLearning(), episodes=1).curves.reward[0] == 5
+
+
+class Hidden(gymnasium.Env):
+    """A corridor of 40 that random steps never cross, with one thing that its table leaves out."""
+
+    observation_space, action_space = gymnasium.spaces.Discrete(40), gymnasium.spaces.Discrete(2)
+
+    def __init__(self, fault):
+        self.fault, self.initial_state_distrib = fault, np.eye(40)[: 1 + (fault == "start")].mean(0)
+        self.P = {s: [[(1, 0, 0, False)], [(1, (s + 1) % 40, s == 39, s == 39)]] for s in range(40)}
+
+    def reset(self, *, seed=None, options=None):
+        self.where = self.time = 0
+        return 0, {}
+
+    def step(self, action):
+        ((_, self.where, reward, terminated),) = self.P[self.where][action]
+        self.time += 1
+        is_cut = self.fault == "limit" and self.time == 5
+        return self.where, reward * (100 if self.fault == "reward" else 1), terminated, is_cut, {}
+
+
+def test_a_table_must_describe_rewards_starts_and_limits():
+    assert hrl.solve(hrl.MDP.from_gymnasium(Hidden(None), gamma=0.9)).value == pytest.approx(
+        0.9**39, abs=1e-7
+    )
+    for fault, message in [
+        ("reward", "reward 100"),
+        ("start", "resets gave"),
+        ("limit", "after 5"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            hrl.MDP.from_gymnasium(Hidden(fault), gamma=0.9)

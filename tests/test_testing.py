@@ -18,11 +18,24 @@ class EndsAtTheLimit(hrl.SMDPQLearning):
         self.q.move_towards(t.state, t.option, t.reward, self.alpha)
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_right_agent_passes_and_wrong_ones_are_told_why():
     check_agent(lambda options: hrl.SMDPQLearning(options, **SETTINGS))
     for wrong, hint in [(DiscountsOnce, "t.discount"), (EndsAtTheLimit, "time limit")]:
         with pytest.raises(AssertionError, match=hint):
             check_agent(lambda options, cls=wrong: cls(options, **SETTINGS))
+
+
+class DropsWhatCannotStart(hrl.SMDPQLearning):
+    def learn_from_unfinished_option(self, t):
+        rest = self.q.value(t.next_state, t.option)
+        if rest > -1e300:
+            self.q.move_towards(t.state, t.option, t.reward + t.discount * rest, self.alpha)
+
+
+def test_an_agent_that_drops_long_executions_is_told_so():
+    with pytest.warns(UserWarning, match="worth -3.5 is learned as -1"):
+        check_agent(lambda options: DropsWhatCannotStart(options, **SETTINGS))
 
 
 @attrs.frozen

@@ -39,6 +39,12 @@ def _without_seeds(job: Job) -> dict[str, Any]:
     return {key: value for key, value in job.settings.items() if not is_seed(key)}
 
 
+def are_draws(a: Job, b: Job) -> bool:
+    """Whether these are one job, or differ only in a seed among their settings."""
+    is_alike = a.agent == b.agent and _without_seeds(a) == _without_seeds(b)
+    return a is b or (is_alike and a.settings != b.settings)
+
+
 def families(jobs: list[Job]) -> dict[str, list[Job]]:
     """The jobs that differ only in `tuned` settings and seeds, by the name of what they share."""
     grouped, with_agent = defaultdict(list), len({job.agent for job in jobs}) > 1

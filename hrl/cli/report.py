@@ -55,6 +55,6 @@ def _warnings(results: Results, study: Path) -> list[str]:
             f"Some jobs were run with another version of: {', '.join(changed)}. To bring them up to"
             " date, run their command again."
         )
-    if failures := list(study.glob("failures/*.txt")):
+    if failures := list(study.glob("failures/" + "[0-9a-f]" * 16 + ".txt")):
         warnings.append(f"{len(failures)} failed jobs are left out: see {study / 'failures'}.")
     return warnings

@@ -37,20 +37,6 @@ class Schedule:
         """The value now. `visits` counts the updates of this (state, option), this one included."""
         raise NotImplementedError
 
-    def on(self, clock: Clock) -> "Schedule":
-        """A copy that follows this clock."""
-        hooks.check_spelling(type(self))
-        twin = copy.copy(self)
-        object.__setattr__(twin, "_clock", clock)
-        object.__setattr__(twin, "_has_value", not self.counts_visits())
-        return twin
-
-    def counts_visits(self) -> bool:
-        """Whether `at` reads its last argument."""
-        code = self.at.__code__
-        names = [name for i in dis.get_instructions(code) for name in jit.flattened(i.argval)]
-        return code.co_argcount < 3 or code.co_varnames[2] in names
-
     def now(self) -> float:
         if not self._has_value:
             raise TypeError(
@@ -67,6 +53,9 @@ class Schedule:
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
         numbers = (x.now() if isinstance(x, Schedule) else x for x in inputs)
         return getattr(ufunc, method)(*numbers, **keywords)
+
+    def __abs__(self) -> float:
+        return abs(self.now())
 
     def __neg__(self) -> float:
         return -self.now()
@@ -135,6 +124,18 @@ class VisitCount(Schedule):
 
     def at(self, clock: Clock, visits: int) -> float:
         return math.pow(float(visits), -self.omega)
+
+
+def following(schedule: Schedule, clock: Clock) -> Schedule:
+    """A copy whose value now is by this clock, unless `at` reads its `visits`."""
+    hooks.check_spelling(type(schedule))
+    code, twin = schedule.at.__code__, copy.copy(schedule)
+    names = [name for step in dis.get_instructions(code) for name in jit.flattened(step.argval)]
+    object.__setattr__(twin, "_clock", clock)
+    object.__setattr__(
+        twin, "_has_value", code.co_argcount > 2 and code.co_varnames[2] not in names
+    )
+    return twin
 
 
 def scheduled(name: str, value: Any, *limits: float, above: bool = False) -> Any:

@@ -4,9 +4,10 @@
 arguments as the interpreter would have left them. No other package knows that numba does this.
 """
 
+from hrl.jit import numeric  # noqa: F401  (It registers its overloads.)
 from hrl.jit.callbacks import Callback
 from hrl.jit.compiled import Compiled, call, uncompiled
-from hrl.jit.copying import clone
+from hrl.jit.copying import clone, is_plain
 from hrl.jit.errors import CompileError
 from hrl.jit.fingerprint import fingerprint
 from hrl.jit.functions import large
@@ -23,7 +24,7 @@ from hrl.jit.natives import (
     wrapping_add,
     wrapping_multiply,
 )
-from hrl.jit.origins import declares, is_builtin, members, names_in
+from hrl.jit.origins import closure_of, declares, is_builtin, is_users, members, names_in
 from hrl.jit.refusals import USE_RNG
 from hrl.jit.state import Snapshot, children, constant, fields_of, parts_of
 from hrl.jit.switch import switch
@@ -39,6 +40,7 @@ __all__ = [
     "call",
     "children",
     "clone",
+    "closure_of",
     "constant",
     "declares",
     "fields_of",
@@ -46,6 +48,8 @@ __all__ = [
     "flattened",
     "floats",
     "is_builtin",
+    "is_plain",
+    "is_users",
     "large",
     "listen",
     "members",

@@ -11,6 +11,7 @@ import numpy as np
 from numba.core import caching, registry
 
 from hrl.jit.fingerprint import digest
+from hrl.jit.pipeline import ALWAYS_CHECKED
 
 
 @functools.cache
@@ -19,7 +20,7 @@ def compiler_digest() -> str:
     sources = [file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))]
     machine = registry.cpu_target.target_context.codegen().magic_tuple()
     versions = sys.version, numba.__version__, np.__version__
-    return digest(sources, machine, versions, numba.config.BOUNDSCHECK)
+    return digest(sources, machine, versions, ALWAYS_CHECKED)
 
 
 class _Forgiving(caching.FunctionCache):

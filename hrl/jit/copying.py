@@ -1,10 +1,11 @@
 """Deep copies that share what is constant, and keep overlapping arrays overlapping."""
 
-import contextlib
 import copy
+import functools
 from collections import deque
 from collections.abc import Iterable, Iterator
-from types import ModuleType, SimpleNamespace
+from enum import Enum
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import attrs
@@ -19,7 +20,7 @@ from hrl.jit.state import children, fields_of, is_object, parts_of
 def clone(value: Any) -> Any:
     """A copy that any code can change without changing `value`.
 
-    It shares read-only arrays, functions, whatever has `compiles = False`, and fields that cannot
+    It shares read-only arrays, functions, whatever has `compiles = False`, and things that cannot
     be copied, such as open files.
     """
     parts = parts_of(value, _below)
@@ -34,14 +35,39 @@ def clone(value: Any) -> Any:
 
 
 def _deep_copy(value: Any, copies: dict[int, Any]) -> Any:
+    """What cannot be copied is shared: not the whole value, but just the parts at fault."""
     if isinstance(value, int | float | str | None) or id(value) in copies:
         return copies.get(id(value), value)
+    if not _try_to_copy(value, copies):
+        for part in reversed(parts_of(value, lambda x: () if id(x) in copies else _below(x))):
+            if not _try_to_copy(part, copies):
+                copies[id(part)] = part
+    return copies[id(value)]
+
+
+def _try_to_copy(value: Any, copies: dict[int, Any]) -> bool:
     before = len(copies)
-    with contextlib.suppress(Exception):
-        return copy.deepcopy(value, copies)
-    while len(copies) > before:  # Those are half made.
-        copies.popitem()
-    return value
+    try:
+        copies[id(value)] = copy.deepcopy(value, copies)
+    except Exception:
+        while len(copies) > before:  # Those are half made.
+            copies.popitem()
+        return False
+    return True
+
+
+def is_plain(value: Any) -> bool:
+    """Whether a `Snapshot` holds all that can change in the fields that users have declared."""
+    plain = np.ndarray | np.generic | tuple | FunctionType | MethodType | functools.partial | Enum
+    for part in parts_of(value):
+        fields = _own_fields(part) if is_object(part) else {}
+        for name in (n for n in fields if not origins.is_builtin(origins.declares(type(part), n))):
+            for x in parts_of(fields[name], lambda x: () if is_object(x) else children(x)):
+                if not (
+                    isinstance(x, plain | int | float | str | None) or is_object(x) or _is_shared(x)
+                ):
+                    return False
+    return True
 
 
 def _is_shared(value: Any) -> bool:
@@ -65,9 +91,9 @@ def _below(value: Any) -> Iterable[Any]:
         return _own_fields(value).values()
     if isinstance(value, list | set | deque | dict):
         return [*value, *value.values()] if isinstance(value, dict) else value
-    is_users = not origins.is_library(type(value)) and not origins.is_builtin(type(value))
-    is_plain = hasattr(value, "__dict__") and not isinstance(value, type | tuple)
-    if isinstance(value, SimpleNamespace) or (is_users and is_plain and not _is_shared(value)):
+    is_users = origins.is_users(type(value))
+    has_parts = hasattr(value, "__dict__") and not isinstance(value, type | tuple)
+    if isinstance(value, SimpleNamespace) or (is_users and has_parts and not _is_shared(value)):
         return vars(value).values()
     return children(value)
 

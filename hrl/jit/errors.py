@@ -23,6 +23,11 @@ def blamed_on(place: Any) -> Iterator[None]:
     """On some code that it does not support, numba fails without saying where."""
     try:
         yield
+    except TypingError as error:
+        if "unknown operation, location: unknown location" not in str(error):
+            raise
+        problem = "numba cannot type something here. If it is a `:=`, assign on a line of its own"
+        raise TypingError(problem, loc=place) from error
     except (AssertionError, AttributeError, KeyError, NotImplementedError, TypeError) as error:
         if isinstance(error, NumbaError):
             raise

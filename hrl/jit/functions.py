@@ -84,7 +84,7 @@ class _Translation:
 
     def of(self, value: Any) -> Any:
         if origins.is_named_tuple(value):
-            return _constructor(value)
+            return _stand_in(value)() if _has_own_operators(value) else _constructor(value)
         if isinstance(value, functools.partial):
             return dispatcher(partials.as_function(value), self.checked)
         if origins.is_jitted(value) or (
@@ -108,6 +108,20 @@ def _admitted(value: Any) -> Any:
     if callable(value) or isinstance(value, ModuleType):
         return value
     return _stand_in(type(value))()
+
+
+def _has_own_operators(named_tuple: Any) -> bool:
+    """numba would pass over a `__new__` or an `__eq__` that a user has written."""
+    members = (item for base in named_tuple.__mro__ for item in vars(base).items())
+    functions = ((name, getattr(member, "__func__", member)) for name, member in members)
+    return any(
+        name.startswith("__")
+        and name not in ("__repr__", "__str__")
+        and isinstance(function, FunctionType)
+        and origins.is_users(function)
+        and not origins.module_of(function).startswith("namedtuple_")
+        for name, function in functions
+    )
 
 
 def _stand_in(cls: type) -> type:

@@ -37,26 +37,28 @@ def poll() -> None:
         raise Cancelled
 
 
-def emit_listen(context: Any, builder: Any, turns: Any) -> None:
-    is_due = builder.and_(turns, turns.type(_TURNS - 1))
-    with cgutils.if_unlikely(builder, builder.icmp_signed("==", is_due, turns.type(_TURNS - 1))):
-        api = context.get_python_api(builder)
-        gil = api.gil_ensure()
-        function = api.unserialize(api.serialize_object(poll))
-        result = cgutils.alloca_once_value(builder, api.get_null_object())
-        with cgutils.if_likely(builder, cgutils.is_not_null(builder, function)):
-            builder.store(api.call_function_objargs(function, []), result)
-        api.decref(function)
-        api.decref(builder.load(result))
-        api.gil_release(gil)
-        with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.load(result))):
-            context.call_conv.return_exc(builder)
+def emit_poll(context: Any, builder: Any) -> None:
+    api = context.get_python_api(builder)
+    gil = api.gil_ensure()
+    function = api.unserialize(api.serialize_object(poll))
+    result = cgutils.alloca_once_value(builder, api.get_null_object())
+    with cgutils.if_likely(builder, cgutils.is_not_null(builder, function)):
+        builder.store(api.call_function_objargs(function, []), result)
+    api.decref(function)
+    api.decref(builder.load(result))
+    api.gil_release(gil)
+    with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.load(result))):
+        context.call_conv.return_exc(builder)
 
 
 @intrinsic
 def _listen(typing_context: Any, turns: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        emit_listen(context, builder, values[0])
+        last = values[0].type(_TURNS - 1)
+        with cgutils.if_unlikely(
+            builder, builder.icmp_signed("==", builder.and_(values[0], last), last)
+        ):
+            emit_poll(context, builder)
         return context.get_dummy_value()
 
     return types.none(types.int64), generate

@@ -13,13 +13,12 @@ from llvmlite import ir
 from numba.core import errors, types
 from numba.core.imputils import (
     lower_builtin,
-    lower_cast,
     lower_getattr_generic,
     lower_setattr_generic,
 )
 from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import models, overload, register_model
+from numba.extending import models, register_model
 
 from hrl.jit import arrays
 from hrl.jit.fingerprint import digest, fingerprint
@@ -130,7 +129,7 @@ class _Attributes(AttributeTemplate):
         )
 
 
-def _call(context: Any, builder: Any, this: ObjectType, value: Any, function: Any) -> Any:
+def emit_call(context: Any, builder: Any, this: ObjectType, value: Any, function: Any) -> Any:
     """Emit a call of a method without arguments. Gives its result, and that result's type."""
     method = Method(this, function, caller_is_checked())
     signature = method.get_call_type(context.typing_context, (), {})
@@ -148,7 +147,7 @@ def _get(context: Any, builder: Any, this: ObjectType, value: Any, name: str) ->
     if isinstance(member, FunctionType):
         return value
     if isinstance(member, property):
-        return _call(context, builder, this, value, member.fget)[0]
+        return emit_call(context, builder, this, value, member.fget)[0]
     kind = context.typing_context.resolve_value_type(member)
     return context.get_constant_generic(builder, kind, member)
 
@@ -185,36 +184,6 @@ def _watches_assignment(cls: type, name: str) -> bool:
 @lower_builtin(operator.is_, ObjectType, ObjectType)
 def _is(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.icmp_unsigned("==", *arguments)
-
-
-@lower_cast(ObjectType, types.Float)
-def _as_float(context: Any, builder: Any, this: ObjectType, kind: Any, value: Any) -> Any:
-    return context.cast(builder, *_call(context, builder, this, value, this.cls.now), kind)  # type: ignore[attr-defined]
-
-
-def _is_number(kind: Any) -> bool:
-    return isinstance(kind, ObjectType) and kind.is_number
-
-
-@overload(float, strict=False, jit_options={"forceinline": True})
-def _float_of_object(this: Any) -> Any:
-    return (lambda this: this * 1.0) if _is_number(this) else None
-
-
-def _teach_arrays(operation: Any) -> None:
-    """numba converts the operands of numbers' operators, but not those of arrays'."""
-
-    @overload(operation, strict=False)
-    def with_array(a: Any, b: Any) -> Any:
-        if _is_number(a) and isinstance(b, types.Array):
-            return lambda a, b: operation(float(a), b)
-        if isinstance(a, types.Array) and _is_number(b):
-            return lambda a, b: operation(a, float(b))
-        return None
-
-
-for _name in ("add", "sub", "mul", "truediv", "pow", "iadd", "isub", "imul", "itruediv"):
-    _teach_arrays(getattr(operator, _name))
 
 
 def is_frozen(cls: type) -> bool:

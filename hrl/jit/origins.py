@@ -131,3 +131,7 @@ def declares(cls: type, field: str) -> type | None:
         if any(f.name == field and not f.inherited for f in vars(base).get("__attrs_attrs__", ())):
             return base
     return None
+
+
+def is_users(thing: Any) -> bool:
+    return not is_builtin(thing) and not is_library(thing)

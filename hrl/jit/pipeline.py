@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from numba.core import compiler, ir, typed_passes, untyped_passes
+from numba.core import compiler, config, ir, typed_passes, untyped_passes
 
 from hrl.jit import interrupts
 from hrl.jit.errors import blamed_on
@@ -10,6 +10,7 @@ from hrl.jit.faithful import FaithfulLowering
 from hrl.jit.fragments import Fragment
 from hrl.jit.refusals import RefuseGlobalRandomness, RefuseOtherMeanings, RefuseTruncation
 
+ALWAYS_CHECKED = config.BOUNDSCHECK
 _compiling: list[Any] = []
 """The flags of the functions being compiled, callers first. numba compiles under one lock."""
 
@@ -24,10 +25,16 @@ class Pipeline(compiler.CompilerBase):
     def compile_extra(self, function: Any) -> Any:
         interrupts.poll()
         _compiling.append(self.state.flags)
+        # numba's own versions of NumPy's functions check bounds only under this setting.
+        before, config.BOUNDSCHECK = (
+            config.BOUNDSCHECK,
+            self.state.flags.boundscheck or ALWAYS_CHECKED,
+        )
         try:
             with blamed_on(ir.Loc(function.__code__.co_filename, function.__code__.co_firstlineno)):
                 return super().compile_extra(function)
         finally:
+            config.BOUNDSCHECK = before
             _compiling.pop()
 
     def define_pipelines(self) -> list[Any]:

@@ -35,6 +35,17 @@ class RefuseTruncation(_Refusal):
     _name = "hrl_refuse_truncation"
 
     def problem(self, state: Any, statement: Any) -> str | None:
+        if isinstance(statement, ir.SetItem | ir.StaticSetItem):
+            target, value = (state.typemap[x.name] for x in (statement.target, statement.value))
+            item = (
+                target.dtype
+                if isinstance(target, types.List)
+                else getattr(target, "value_type", None)
+            )
+            if item and _loses(value, item):
+                return (
+                    f"these items began as {item}, which cannot hold this value: begin with floats"
+                )
         if not isinstance(statement, ir.SetAttr):
             return None
         field = state.calltypes[statement].args[1]
@@ -64,19 +75,44 @@ class RefuseOtherMeanings(_Refusal):
 
     def problem(self, state: Any, statement: Any) -> str | None:
         value = statement.value if isinstance(statement, ir.Assign) else None
-        if not isinstance(value, ir.Expr) or value.op not in ("getattr", "unary"):
+        check = getattr(self, f"in_{value.op}", None) if isinstance(value, ir.Expr) else None
+        return check and check(state, value)
+
+    def in_getattr(self, state: Any, value: Any) -> str | None:
+        is_flat = value.attr == "flat" and isinstance(state.typemap[value.value.name], types.Array)
+        return "compiled code cannot check the indices of .flat: use .ravel()" if is_flat else None
+
+    def in_unary(self, state: Any, value: Any) -> str | None:
+        if value.fn is not operator.invert or state.typemap[value.value.name] != types.boolean:
             return None
-        operand = state.typemap[value.value.name]
-        if value.op == "getattr":
-            is_flat = value.attr == "flat" and isinstance(operand, types.Array)
-            return (
-                "compiled code cannot check the indices of .flat: use .ravel()" if is_flat else None
-            )
         source = ir_utils.guard(ir_utils.get_definition, state.func_ir, value.value)
         is_item = getattr(source, "op", None) in ("getitem", "static_getitem")
-        if value.fn is operator.invert and isinstance(operand, types.Boolean) and not is_item:
-            return "~True is -2 in Python, and False in compiled code: write not"
+        if is_item and isinstance(state.typemap[source.value.name], types.Array):
+            return None
+        return "~True is -2 in Python, and False in compiled code: write not"
+
+    def in_binop(self, state: Any, value: Any) -> str | None:
+        left, right = (state.typemap[x.name] for x in (value.lhs, value.rhs))
+        if value.fn in (operator.eq, operator.ne) and any(
+            hasattr(x, "is_number") for x in (left, right)
+        ):
+            return "== would compare this object itself: for a schedule's value, use float()"
+        if value.fn is operator.contains and isinstance(left, types.Set | types.List):
+            return (
+                "the items here are of another kind: use a tuple"
+                if _loses(right, left.dtype)
+                else None
+            )
         return None
+
+    def in_call(self, state: Any, value: Any) -> str | None:
+        function = getattr(state.typemap[value.func.name], "typing_key", None)
+        has_float = any(isinstance(state.typemap[x.name], types.Float) for x in value.args)
+        return (
+            "a range or a slice takes integers"
+            if has_float and function in (range, slice)
+            else None
+        )
 
 
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=True)

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from hrl.jit.objects import is_frozen
+from hrl.jit.origins import is_builtin
 
 _MOVING = int | float | np.generic | tuple | np.ndarray
 
@@ -45,7 +46,7 @@ def fields_of(value: Any) -> dict[str, Any]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _declared(cls: type) -> tuple[frozenset[str], tuple[str, ...]]:
+def _declared(cls: Any) -> tuple[frozenset[str], tuple[str, ...]]:
     """All the fields of a class, and those that compile."""
     fields = attrs.fields_dict(cls)
     return frozenset(fields), tuple(
@@ -81,22 +82,31 @@ def assign_all(owners: list[Any], names: list[str], values: Iterable[Any]) -> No
 
 
 class Snapshot:
-    """The changeable state of an object, as it is now."""
+    """The changeable state of an object, as it is now. Of users' objects, that is every field."""
 
     def __init__(self, root: Any) -> None:
         self._owners: list[Any] = []
         self._names: list[str] = []
+        self._dicts: list[tuple[dict[str, Any], dict[str, Any]]] = []
         self._arrays: list[tuple[np.ndarray, np.ndarray]] = []
         for part in parts_of(root):
             if isinstance(part, np.ndarray) and part.flags.writeable:
                 self._arrays.append((part, part.copy()))
             elif is_object(part) and not is_frozen(type(part)):
                 names = [name for name, x in fields_of(part).items() if isinstance(x, _MOVING)]
+                if not is_builtin(type(part)):
+                    names = [name for name in attrs.fields_dict(type(part)) if hasattr(part, name)]
+                    self._dicts += (
+                        [(vars(part), dict(vars(part)))] if hasattr(part, "__dict__") else []
+                    )
                 self._owners += [part] * len(names)
                 self._names += names
         self._values = list(map(getattr, self._owners, self._names))
 
     def restore(self) -> None:
         assign_all(self._owners, self._names, self._values)
+        for attributes, saved in self._dicts:
+            attributes.clear()
+            attributes.update(saved)
         for array, contents in self._arrays:
             array[...] = contents

@@ -11,7 +11,7 @@ from hrl.core import checks, hooks
 from hrl.core.execution import Transition
 from hrl.core.option import Option, option_list
 from hrl.core.random import Random
-from hrl.core.schedules import Schedule, scheduled
+from hrl.core.schedules import Schedule, following, scheduled
 from hrl.core.table import Table
 from hrl.core.view import View
 from hrl.core.world import Clock, State
@@ -60,7 +60,7 @@ class Agent:
         self.rng, self.clock, self.tally = task.rng, task.clock, NoTally()
         for name, field in jit.fields_of(self).items():
             if isinstance(field, Schedule):
-                object.__setattr__(self, name, field.on(task.clock))
+                object.__setattr__(self, name, following(field, task.clock))
 
     def tables(self) -> dict[str, Table]:
         """What `Results` keeps of each seed: by default, every table among the fields."""
@@ -78,7 +78,7 @@ class Agent:
         """Whether to stop an option that would go on in this state."""
         return False
 
-    def interruptible(self, task: Task) -> np.ndarray:
+    def interruptible_entries(self, task: Task) -> np.ndarray:
         """In an MDP, the mask of the options' entries where it can learn to interrupt."""
         return np.zeros(len(task.options.beta), bool)
 
@@ -191,16 +191,18 @@ class Learner(Explorer):
         self.going_on = self.value_of_going_on(task)
 
     def value_of_going_on(self, task: Task) -> Any:
+        if task.cuts_options:
+            _check_completable(type(self))
         return GoingOn.of(task, self.initial_q, self.view, self.alpha)
 
-    def state_value(self, state: State) -> float:
+    def value_after_option(self, state: State) -> float:
         """V(s) where an option stops, which the value of going on builds on: max Q(s, ·)."""
         return self.q.best_value(state)
 
     def learn_going_on(self, leg: Leg, reward: float) -> None:
         self.going_on.record(leg, reward)
         if leg.next_call == STOPPED and self.going_on.is_waiting():
-            self.going_on.settle(self.state_value(leg.next_state) if leg.discount else 0.0)
+            self.going_on.settle(self.value_after_option(leg.next_state) if leg.discount else 0.0)
 
     def learn_from_unfinished_option(self, t: Transition) -> None:
         """Learn as if the option had ended the episode, with R + γᵏ G(s′, o) for its reward."""
@@ -216,7 +218,27 @@ class Learner(Explorer):
         """Where the option cannot start, `q` has no value for going on with it, so it goes on."""
         return self.interrupt and -np.inf < self.q.value(state, option) < self.q.best_value(state)
 
-    def interruptible(self, task: Task) -> np.ndarray:
+    def interruptible_entries(self, task: Task) -> np.ndarray:
         options = task.options
         root = options.calls.root[options.entries.column]
         return self.interrupt & (options.starts.find_all(options.entries.rows(), root) >= 0)
+
+
+def _check_completable(cls: type) -> None:
+    """Refuse a user's rule that the default for a cut execution would mislead."""
+    methods = hooks.users_methods(cls)
+    if "learn_from_option" not in methods or "learn_from_unfinished_option" in methods:
+        return
+    rule, cut = methods["learn_from_option"], "A time limit can cut an option short, but"
+    lengths = {(name, "steps") for name in rule.__code__.co_varnames[1:2]}
+    if lengths & hooks.attributes(hooks.reached_from(cls, ["learn_from_option"]), "LOAD_ATTR"):
+        raise TypeError(
+            f"{cut} {cls.__name__} learns from its length, which is then unknown. Define"
+            " learn_from_unfinished_option(self, t)"
+        )
+    named = hooks.names_in(hooks.reached_from(cls, methods))
+    if not named & {"q", "learn_from_option"} and "value_after_option" not in methods:
+        raise TypeError(
+            f"{cut} the rest of it is valued by the table q, which {cls.__name__} never writes."
+            " Define value_after_option(self, state), to give V from your own values"
+        )

@@ -96,7 +96,7 @@ class IntraOptionQLearning(Learner):
             return False
         return self.value_at(self.table.entries.find(state, option)) < self.q.best_value(state)
 
-    def interruptible(self, task: Task) -> np.ndarray:
+    def interruptible_entries(self, task: Task) -> np.ndarray:
         return np.full(len(task.options.beta), self.interrupt)
 
 

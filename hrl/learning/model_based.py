@@ -8,10 +8,10 @@ import numpy as np
 from hrl import jit
 from hrl.core import checks
 from hrl.core.execution import Transition
-from hrl.core.schedules import VisitCount
-from hrl.core.table import StateTable
+from hrl.core.table import Table
+from hrl.core.world import State
 from hrl.learning.agent import Learner, prepared
-from hrl.learning.going_on import GoingOn
+from hrl.learning.going_on import STOPPED, Leg, NeverCut
 from hrl.learning.task import Task
 
 _NONE = -1
@@ -19,99 +19,117 @@ _NONE = -1
 
 @attrs.define(eq=False)
 class SampleModel:
-    """The sample means of R(s, o) and F(s, o, ·), in memory that follows the outcomes seen.
+    """The sample means of R and F for some slots, in memory that follows the outcomes seen.
 
-    Each slot of `q` heads a linked list of edges. An edge sums γᵏ over the executions that ended
-    in its state. One that a time limit cut short leads to the value of `going_on` at its `cut`.
+    Each slot heads a linked list of edges. An edge sums γᵏ over the samples that ended in its
+    state: in a choice by `q`, or with an option still going on, at a slot of `under_way`.
     """
 
-    q: StateTable
-    going_on: Any
+    q: Table
+    under_way: Table
     runs: np.ndarray
     reward: np.ndarray
     head: np.ndarray
-    tried_state: np.ndarray
-    tried_option: np.ndarray
     after: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
-    cut: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
+    going_on: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
     link: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
     discount: np.ndarray = attrs.Factory(lambda: np.zeros(1024))
-    n_tried: int = 0
     n_edges: int = 0
 
     @classmethod
-    def of(cls, q: StateTable, going_on: Any) -> "SampleModel":
-        n = len(q.values)
-        sums, tried = (np.zeros(n), np.zeros(n)), (np.zeros(n, int), np.zeros(n, int))
-        return cls(q, going_on, *sums, np.full(n, _NONE), *tried)
+    def of(cls, q: Table, under_way: Table, n_slots: int) -> "SampleModel":
+        return cls(q, under_way, np.zeros(n_slots), np.zeros(n_slots), np.full(n_slots, _NONE))
 
-    def add(self, t: Transition, cut: int) -> None:
-        slot = self.q.slot(t.state, t.option)
-        if self.runs[slot] == 0:
-            self.tried_state[self.n_tried], self.tried_option[self.n_tried] = t.state, t.option
-            self.n_tried += 1
+    def add(self, slot: int, reward: float, discount: float, after: State, going_on: int) -> None:
         self.runs[slot] += 1
-        self.reward[slot] += t.reward
+        self.reward[slot] += reward
         edge = self.head[slot]
-        while edge != _NONE and (self.after[edge], self.cut[edge]) != (t.next_state, cut):
+        while edge != _NONE and (self.after[edge], self.going_on[edge]) != (after, going_on):
             edge = self.link[edge]
         if edge == _NONE:
             edge, self.n_edges = self.n_edges, self.n_edges + 1
-            self.after[edge], self.cut[edge], self.discount[edge] = t.next_state, cut, 0
+            self.after[edge], self.going_on[edge], self.discount[edge] = after, going_on, 0
             self.link[edge], self.head[slot] = self.head[slot], edge
-        self.discount[edge] += t.discount
+        self.discount[edge] += discount
 
-    def expected(self, state: int, option: int) -> float:
-        """R(s, o) + Σ F(s, o, s′) max Q(s′, ·)."""
-        slot = self.q.slot(state, option)
+    def expected(self, slot: int) -> float:
+        """R + Σ F V."""
         total, edge = self.reward[slot], self.head[slot]
         while edge != _NONE:
-            cut = self.cut[edge]
-            rest = self.q.best_value(self.after[edge]) if cut == _NONE else self.going_on.at(cut)
-            total, edge = total + self.discount[edge] * rest, self.link[edge]
+            if self.going_on[edge] == STOPPED:
+                total += self.discount[edge] * self.q.best_value(self.after[edge])
+            else:
+                total += self.discount[edge] * self.under_way.values[self.going_on[edge]]
+            edge = self.link[edge]
         return total / self.runs[slot]
 
+    def is_full(self) -> bool:
+        return self.n_edges == len(self.link)
+
     def grow(self) -> None:
-        for name in ("after", "cut", "link", "discount"):
+        for name in ("after", "going_on", "link", "discount") if self.is_full() else ():
             setattr(self, name, np.resize(getattr(self, name), 2 * self.n_edges))
 
 
 @attrs.define(kw_only=True)
 class ModelBasedLearning(Learner):
-    """After each option it backs up Q ← R + F V there, and at `backups` random tried pairs."""
+    """After each option it backs up Q ← R + F V there, and at `backups` random tried pairs.
+
+    Where options can be cut short, it plans the value of going on by a model of their single steps.
+    """
 
     backups: int = checks.setting(10, checks.whole, 0)
     alpha: None = attrs.field(default=None, init=False, repr=False)
     model: SampleModel = prepared()
+    step_model: SampleModel = prepared()
+    primitive: np.ndarray = prepared()
+    can_cut: bool = prepared()
+    tried: np.ndarray = prepared()
+    n_tried: int = attrs.field(default=0, init=False, repr=False)
+    going_on_at: int = attrs.field(default=STOPPED, init=False, repr=False)
 
     def prepare(self, task: Task) -> None:
         task.require_listed(self)
         super().prepare(task)
-        assert isinstance(self.q, StateTable)
-        self.model = SampleModel.of(self.q, self.going_on)
+        under_way = task.table_of_calls(self.initial_q, None)
+        self.model = SampleModel.of(self.q, under_way, len(self.q.values))
+        self.step_model = SampleModel.of(self.q, under_way, len(under_way.values))
+        self.primitive, self.can_cut = task.options.primitive, task.cuts_options
+        self.tried = np.zeros((len(self.q.values), 2), np.int64)
 
     def value_of_going_on(self, task: Task) -> Any:
-        """Nearly a sample mean, which still forgets the values that its early targets built on."""
-        return GoingOn.of(task, self.initial_q, None, VisitCount(0.9))
+        return NeverCut()
+
+    def learn_going_on(self, leg: Leg, reward: float) -> None:
+        if self.can_cut and self.primitive[leg.call] < 0:
+            under_way, self.going_on_at = self.model.under_way, STOPPED
+            if leg.next_call != STOPPED:
+                self.going_on_at = under_way.slot(leg.next_state, leg.next_call)
+            slot = under_way.slot(leg.state, leg.call)
+            self.step_model.add(slot, reward, leg.discount, leg.next_state, self.going_on_at)
+            under_way.values[slot] = self.step_model.expected(slot)
 
     def learn_from_option(self, t: Transition) -> None:
-        self.model.add(t, _NONE)
-        self.plan(t)
+        self.plan(t, STOPPED)
 
     def learn_from_unfinished_option(self, t: Transition) -> None:
-        self.model.add(t, self.going_on.cut)
-        self.plan(t)
+        self.plan(t, self.going_on_at)
 
-    def plan(self, t: Transition) -> None:
-        state, option, model = t.state, t.option, self.model
+    def plan(self, t: Transition, going_on: int) -> None:
+        state, option, slot = t.state, t.option, self.q.slot(t.state, t.option)
+        if self.model.runs[slot] == 0:
+            self.tried[self.n_tried, 0], self.tried[self.n_tried, 1] = state, option
+            self.n_tried += 1
+        self.model.add(slot, t.reward, t.discount, t.next_state, going_on)
         for done in range(self.backups + 1):
             jit.listen(done)
-            self.q.set(state, option, model.expected(state, option))
-            i = self.rng.integers(model.n_tried)
-            state, option = model.tried_state[i], model.tried_option[i]
+            self.q.set(state, option, self.model.expected(self.q.slot(state, option)))
+            i = self.rng.integers(self.n_tried)
+            state, option = self.tried[i, 0], self.tried[i, 1]
 
     def is_full(self) -> bool:
-        return self.model.n_edges == len(self.model.link)
+        return self.model.is_full() or self.step_model.is_full()
 
     def grow(self) -> None:
         self.model.grow()
+        self.step_model.grow()

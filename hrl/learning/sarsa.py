@@ -17,7 +17,7 @@ class SMDPSarsa(SMDPQLearning):
         option, self.planned = self.planned, -1
         return option if option >= 0 else self.exploration.choose(self.q, state)
 
-    def state_value(self, state: State) -> float:
+    def value_after_option(self, state: State) -> float:
         return self.exploration.expected(self.q, state)
 
     def learn_from_option(self, t: Transition) -> None:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hrl import jit
+from hrl.core import hooks
 from hrl.core.random import seed_words
 from hrl.core.table import StateTable
 from hrl.core.unrolled import reachable
@@ -31,11 +32,26 @@ def evaluator_for(task: Task, agent: Agent, budget: Budget) -> Any:
         raise TypeError(
             f"evaluate_every needs a greedy policy, but {type(agent).__name__} has no preferences()"
         )
+    _check_memory(type(agent), is_exact=isinstance(task, ListedTask))
     return (
         ExactEvaluator(task, agent)
         if isinstance(task, ListedTask)
         else SampledEvaluator(task, budget)
     )
+
+
+def _check_memory(cls: type, is_exact: bool) -> None:
+    """Evaluation calls no hook but `interrupts`, and the exact one calls that in no order."""
+    rule = hooks.reached_from(cls, ["interrupts"])
+    others = hooks.reached_from(cls, ["choose", "learn_from_step", "learn_from_option"])
+    read = {name for variable, name in hooks.attributes(rule, "LOAD_ATTR") if variable}
+    written = {name for _, name in hooks.attributes(others + rule * is_exact, "STORE_ATTR")}
+    for name in sorted(read & written)[:1]:
+        raise TypeError(
+            f"evaluate_every cannot follow {cls.__name__}.interrupts, which depends on the running"
+            f" value of '{name}'. Judge this agent by its curves or, if that value is learned and"
+            " may stand still meanwhile, keep it in an array"
+        )
 
 
 class SampledEvaluator:
@@ -101,7 +117,7 @@ class ExactEvaluator:
         self.flat_best = self.best if smdp.starts is flat.starts else _best_value(flat)
         self.facts = {"optimum": {"value": self.best}, "flat_optimum": {"value": self.flat_best}}
         self.has_own_rule = not jit.is_builtin(type(agent).interrupts)
-        where = agent.interruptible(task)
+        where = agent.interruptible_entries(task)
         self.may_interrupt = self.has_own_rule or bool(where.any())
         if where.any():
             values = self._optimum(smdp.interruptible(where))

@@ -6,6 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from hrl import jit
 from hrl.analysis import provenance
 from hrl.analysis.job import Job, MemoryBatch
 from hrl.learning.agent import Agent, prepared_copy
@@ -78,11 +79,14 @@ class Setup:
             ),
             **{f"table{i}": columns.table(seeds, logs, i) for i in range(len(logs[0].tables))},
         }
-        unfinished, world = (
-            [log.unfinished for log in logs],
-            {"world": self.world_digest},
-        )
-        batch = MemoryBatch(seeds, unfinished, made, world)
+        record: dict[str, Any] = {"world": self.world_digest}
+        if self.task.changes:
+            record["beginnings"] = {
+                str(seed): [provenance.describe(jit.flattened(last)), finished]
+                for seed, log in zip(seeds, logs, strict=True)
+                for last, finished in filter(None, [log.beginning])
+            }
+        batch = MemoryBatch(seeds, [log.unfinished for log in logs], made, record)
         return Job(name, config, self._facts(made), seeds, [batch])
 
     def _facts(self, made: dict[str, columns.Makers]) -> dict[str, Any]:

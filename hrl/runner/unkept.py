@@ -1,6 +1,7 @@
 """What a user's agent learns outside its tables, which results do not keep."""
 
 import functools
+import inspect
 from collections.abc import Iterator
 from types import MethodType
 from typing import Any, NamedTuple
@@ -55,22 +56,35 @@ def changed(before: Agent, after: Agent) -> list[str]:
     return [name for name, leaf in leaves(after).items() if old.get(name) != contents(leaf)]
 
 
-def scramble(leaf: Leaf, rng: np.random.Generator) -> None:
-    """Give it other values, as training might have."""
+def check_closures(agent: Agent, names: list[str]) -> None:
+    """A closure keeps the array that `prepare` made, while each seed changes a copy of it."""
+    own = leaves(agent)
+    arrays = {name: own[name].value for name in names if name in own and own[name].owner is None}
+    functions = filter(inspect.isfunction, jit.parts_of(agent)) if arrays else ()
+    for held in (x for f in functions for x in jit.closure_of(f) if isinstance(x, np.ndarray)):
+        for name in (name for name, array in arrays.items() if np.may_share_memory(array, held)):
+            raise TypeError(
+                f"A function of {type(agent).__name__} closes over the array {name}, and would not"
+                " see it change. Make it a method, or a functools.partial"
+            )
+
+
+def scramble(leaf: Leaf, size: int, rng: np.random.Generator) -> None:
+    """Give it other values, of about this size, as training might have."""
     if leaf.owner is not None:
-        object.__setattr__(leaf.owner, leaf.field, _other_numbers(leaf.value, rng))
+        object.__setattr__(leaf.owner, leaf.field, _other_numbers(leaf.value, size, rng))
     else:
         for column in map(leaf.value.__getitem__, leaf.value.dtype.names or [...]):
-            column[...] = _draw(column.dtype.kind, column.shape, rng)
+            column[...] = _draw(column.dtype.kind, column.shape, size, rng)
 
 
-def _other_numbers(value: Any, rng: np.random.Generator) -> Any:
+def _other_numbers(value: Any, size: int, rng: np.random.Generator) -> Any:
     if isinstance(value, tuple):
-        return getattr(type(value), "_make", tuple)(_other_numbers(x, rng) for x in value)
-    return _draw(np.asarray(value).dtype.kind, (), rng).item()
+        return getattr(type(value), "_make", tuple)(_other_numbers(x, size, rng) for x in value)
+    return _draw(np.asarray(value).dtype.kind, (), size, rng).item()
 
 
-def _draw(kind: str, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+def _draw(kind: str, shape: tuple[int, ...], size: int, rng: np.random.Generator) -> np.ndarray:
     if kind == "b":
         return np.asarray(rng.random(shape) < 0.5)
-    return np.asarray(rng.normal(0, 100, shape) if kind == "f" else rng.integers(100, size=shape))
+    return np.asarray(rng.normal(0, size, shape) if kind == "f" else rng.integers(size, size=shape))

@@ -8,6 +8,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core.random import seed_words
+from hrl.core.world import State
 from hrl.learning.loop import NEVER, Log, Loop
 from hrl.learning.task import Task
 from hrl.runner import growth, unkept
@@ -24,6 +25,8 @@ class SeedLog(NamedTuple):
     unfinished: bool
     evaluations: list[tuple[float, ...]]
     tables: list[tuple[np.ndarray, ...]]
+    beginning: tuple[State, int] | None
+    """In a world that changes, what `next_episode` was given for the last episode."""
 
 
 class Worker:
@@ -33,8 +36,8 @@ class Worker:
     stopped.
 
     Attributes:
-        is_spent: whether a user's code has run on the copy in the interpreter. That can change
-            anything, so the next seed gets a new copy.
+        is_spent: whether a user's code has run on the copy in the interpreter, and may have
+            changed a list or the like. The next seed then gets a new copy.
         unkept: what its first seed learned outside the agent's tables.
     """
 
@@ -49,6 +52,7 @@ class Worker:
         self.progress = 0
         self.unkept: list[str] | None = None
         self._copy_loop()
+        self.is_plain = not self.advance.has_user_code or jit.is_plain(loop)
 
     def _copy_loop(self) -> None:
         self.loop: Loop = jit.clone(self.original)
@@ -58,7 +62,7 @@ class Worker:
         self.evaluate = self.evaluator and self.evaluator.bound_to(self.loop)
         self.tables = list(self.loop.agent.tables().values())
         self.start = jit.Snapshot(self.loop)
-        self.is_spent = False
+        self.is_spent = self.has_grown = False
 
     def _rewind(self) -> None:
         if self.is_spent:
@@ -77,8 +81,8 @@ class Worker:
                     self._make_room()
                     self.loop.until += 1
                     self.loop.advance(self.words, self.log)
-            self.log.size = 0
-            self._copy_loop()
+            self.log.size, self.is_spent = 0, not self.is_plain
+            self._rewind()
         self.advance.compile()
 
     def _finished(self, steps: int) -> bool:
@@ -105,7 +109,12 @@ class Worker:
             rows.append(self._take_rows(written))
         if self.unkept is None:
             self.unkept = unkept.changed(self.original.agent, loop.agent)
-        return SeedLog(rows, unfinished, evaluations, list(map(self.task.entries, self.tables)))
+            unkept.check_closures(self.original.agent, self.unkept)
+        if self.has_grown:
+            self.tables = list(loop.agent.tables().values())
+        tables = list(map(self.task.entries, self.tables))
+        beginning = loop.latest_beginning() if self.task.changes else None
+        return SeedLog(rows, unfinished, evaluations, tables, beginning)
 
     def _evaluation(self, seed: int) -> tuple[float, ...]:
         """The agent's stream is borrowed and put back, and so is all that a user's may change."""
@@ -121,18 +130,18 @@ class Worker:
         if not self.advance.has_user_code:
             self.loop.make_room()
         else:
-            fixtures, self.is_spent = growth.fixtures(self.task, self.loop), True
+            fixtures, self.is_spent = growth.fixtures(self.task, self.loop), not self.is_plain
             with self.task.own_randomness():
                 self.loop.make_room()
             growth.check_unchanged(fixtures, self.task, self.loop)
-            self.tables = list(self.loop.agent.tables().values())
+            self.has_grown = True
 
     def _advance_to(self, step: int) -> None:
         loop, began, before = self.loop, time.perf_counter(), self.loop.clock.steps
         self._make_room()
         loop.until = min(step, before + self.slice)
         if self.advance.interpreted and self.advance.has_user_code:
-            self.is_spent = True
+            self.is_spent = not self.is_plain
             with self.task.own_randomness():
                 self.advance()
         else:

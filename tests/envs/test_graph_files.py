@@ -275,3 +275,29 @@ def test_a_faulty_file_of_networkx_is_named(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(ValueError, match=message):
         hrl.read_graph(tmp_path / name, goal=None, gamma=0.9)
+
+
+@pytest.mark.parametrize("row", ['#1,"b",-1', "#1,b,-1,", "#1,b,-1,a note"])
+def test_an_edge_is_not_lost_as_a_comment_however_it_is_written(read, row):
+    with pytest.raises(ValueError, match="line 3: '#1' cannot be a state's name"):
+        read(f"from,to,reward,note\na,b,1,\n{row}\nb,a,1,\n")
+
+
+@pytest.mark.parametrize("action", ["", "go,"])
+def test_an_edge_can_end_the_episode(read, action):
+    head = f"state,{action and 'action,'}next_state,reward,done\n"
+    mdp = read(f"{head}a,{action}b,-1,True\nb,{action}a,-2,False\n")
+    assert pytest.approx([-1, -2.8]) == hrl.solve(mdp).V
+    with pytest.raises(ValueError, match="line 2: 'maybe' is neither"):
+        read(f"{head}a,{action}a,-1,maybe\n")
+
+
+def test_no_reward_of_a_graph_file_is_lost(tmp_path):
+    graph = nx.Graph([(0, 1), (1, 2, {"reward": -2.0}), (2, 3, {"Reward": -4.0})])
+    graph.graph["edge_default"] = {"reward": -1.0}
+    nx.write_graphml(graph, path := tmp_path / "g.graphml")
+    for directed in (True, False):
+        assert hrl.solve(hrl.read_graph(path, goal=3, gamma=1, directed=directed)).V[0] == -7
+    (path := tmp_path / "g.edgelist").write_text("a b {'cost': 1}\n")
+    with pytest.raises(ValueError, match="have cost, but no reward"):
+        hrl.read_graph(path, goal="b", gamma=1)

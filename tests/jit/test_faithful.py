@@ -1,5 +1,6 @@
 """Where numba's meaning is not Python's, compiled code keeps to Python's, or raises an error."""
 
+import collections
 import math
 import random
 
@@ -96,6 +97,10 @@ def test_the_same_error_with_its_line(body, kind, tmp_path):
         ("b.x**0.5", "domain"),
         ("b.small[1] - b.small[0]", "less than 0"),
         ("~b.yes", "write not"),
+        ("~(b.yes, b.yes)[b.zero]", "write not"),
+        ("b.x in {0, -1}", "another kind"),
+        ("len(range(b.x))", "takes integers"),
+        ("b.a[: b.x].sum()", "takes integers"),
         ("b.a.flat[7]", "ravel"),
         ("b.m[b.m > 2].sum()", "numba cannot handle"),
         ("np.random.rand()", "Draw from rng"),
@@ -107,3 +112,27 @@ def test_a_refusal_with_its_line(body, message, tmp_path):
     errors = ArithmeticError, ValueError, hrl.CompileError
     with pytest.raises(errors, match=rf'(?s)mine.py", line 2.*{message}'):
         jit.call(function(body, tmp_path), Box())
+
+
+def test_a_list_of_integers_does_not_round_a_float(tmp_path):
+    with pytest.raises(hrl.CompileError, match="begin with floats"):
+        jit.call(
+            function("votes = [0] * 4; votes[b.zero] += 0.5; return sum(votes)", tmp_path), Box()
+        )
+
+
+def test_numpys_functions_stay_within_their_arrays(tmp_path):
+    with pytest.raises(IndexError):
+        jit.call(function("np.take_along_axis(b.a, np.array([10**11]), 0)[0]", tmp_path), Box())
+
+
+class Clamped(collections.namedtuple("Clamped", "x")):
+    def __new__(cls, x):
+        return super().__new__(cls, min(x, 3))
+
+
+def test_what_numba_would_pass_over_is_refused():
+    with pytest.raises(hrl.CompileError, match="Clamped"):
+        jit.call(lambda: Clamped(9).x)
+    with pytest.raises(hrl.CompileError, match="use float"):
+        jit.call(lambda schedule: schedule == 1, hrl.Constant(1))

@@ -160,3 +160,41 @@ def test_maxq_completes_a_subtask_that_was_cut():
     table = hrl.run(world, {"a": agent}, steps=10**6, max_episode_steps=4).table("a", "completion")
     after_travel = table[0, :, 0].reshape(-1, world.n_states)[2]
     assert after_travel[0] == pytest.approx(hrl.solve(world).value, abs=0.5)
+
+
+@pytest.mark.parametrize("limit", [2, 3])
+def test_a_model_is_right_under_the_shortest_limits(limit):
+    agent = hrl.ModelBasedLearning([SAFE, GO], epsilon=1, backups=0)
+    q = learned(GAMBLE, agent, episodes=400_000, max_episode_steps=limit)
+    assert q[0] == pytest.approx([-8, -15.5], abs=0.7)
+
+
+class ByLength(hrl.Learner):
+    def learn_from_option(self, t):
+        self.q.move_towards(t.state, t.option, -t.steps, self.alpha)
+
+
+class OwnTable(hrl.Learner):
+    def prepare(self, task):
+        super().prepare(task)
+        self.mine = task.table()
+
+    def learn_from_option(self, t):
+        target = t.reward + t.discount * self.mine.best_value(t.next_state)
+        self.mine.move_towards(t.state, t.option, target, self.alpha)
+
+
+class OwnValue(OwnTable):
+    def value_after_option(self, state):
+        return self.mine.best_value(state)
+
+
+def test_a_rule_that_the_default_would_mislead_is_told_what_to_define():
+    for kind, hook in [
+        (ByLength, "learn_from_unfinished_option"),
+        (OwnTable, "value_after_option"),
+    ]:
+        with pytest.raises(TypeError, match=f"Define {hook}"):
+            hrl.run(GAMBLE, kind([GO]), **RUN)
+    results = hrl.run(GAMBLE, {"a": OwnValue([Option(None, "go", 0.05)], **FALLING)}, **RUN)
+    assert results.table("a", "mine")[0, 0, 0] == pytest.approx(-15.5, abs=0.5)

@@ -141,3 +141,19 @@ def test_the_moved_goal_is_the_one_evaluated():
     world = hrl.envs.MovingGoal(move_after=300)
     rows = hrl.run(world, agent, episodes=3000, seeds=6, evaluate_every=10**9).evaluations
     assert rows["greedy.steps"].max() < 30
+
+
+@pytest.mark.parametrize("world", [hrl.envs.four_rooms(), hrl.envs.MovingGoal()])
+def test_a_rule_of_interruption_with_a_memory_is_refused(world):
+    @attrs.define
+    class Timeout(hrl.QLearning):
+        taken: int = 0
+
+        def learn_from_step(self, step):
+            self.taken += 1
+
+        def interrupts(self, state, option):
+            return self.taken % 3 == 0
+
+    with pytest.raises(TypeError, match="running value of 'taken'"):
+        hrl.run(world, Timeout(), steps=1, evaluate_every=1)

@@ -26,7 +26,11 @@ def interrupt(work, after=0.3):
 
 class Dawdling(hrl.QLearning):
     def learn_from_step(self, step):
-        for _ in range(self.initial_steps if self.clock.steps > 300 else 0):
+        for _ in range(min(self.initial_steps, 10**6 - 1) if self.clock.steps > 300 else 0):
+            self.roll_out()
+
+    def roll_out(self):
+        for _ in range(100_000):
             self.rng.random()
 
     def prepare(self, task):

@@ -3,6 +3,8 @@
 import functools
 import pickle
 import random
+import sys
+import types
 
 import attrs
 import numpy as np
@@ -195,6 +197,7 @@ def test_a_reward_of_nan_is_an_error(interpreted, agent):
     [
         (hrl.Learner, "learn_from_options", "learn_from_option"),
         (hrl.QLearning, "learn_from_steps", "learn_from_step"),
+        (hrl.QLearning, "learn_step", "learn_from_step"),
         (hrl.QLearning, "interrupt", "interrupts"),
         (hrl.Learner, "preference", "preferences"),
         (Noisy, "next_episodes", "next_episode"),
@@ -203,7 +206,8 @@ def test_a_reward_of_nan_is_an_error(interpreted, agent):
 )
 def test_a_misspelt_hook_is_refused(base, name, meant):
     with pytest.raises(TypeError, match=f"Mine.{name} would never be called.*'{meant}'"):
-        hrl.core.hooks.check_spelling(type("Mine", (base,), {name: lambda self: None}))
+        code = getattr(base, meant).__code__
+        hrl.core.hooks.check_spelling(type("Mine", (base,), {name: types.FunctionType(code, {})}))
 
 
 def test_a_helper_may_look_like_a_hook(interpreted):
@@ -222,6 +226,7 @@ class ByHand(hrl.Learner):
         old = self.q.value(t.state, t.option)
         delta = t.reward + t.discount * self.q.best_value(t.next_state) - old
         same = (np.ones(1) * self.alpha)[0] == 1 - (1 - float(self.alpha)) or self.alpha < 2
+        same = same and max(self.alpha, 2) == 2 and min(0.0, abs(self.alpha)) == 0
         self.q.set(t.state, t.option, old + self.alpha * delta * same)
 
 
@@ -291,3 +296,87 @@ def test_play_shows_what_was_learned_or_says_why_it_cannot(tmp_path):
     hrl.run(world, Weighted(), steps=200_000).save(tmp_path)
     with pytest.raises(ValueError, match=r"acts on what it learned in .*\bw\b"):
         hrl.play(world, Weighted(), hrl.load_results(tmp_path))
+
+
+def rehearse(agent, t):
+    agent.learn_from_memory(t)
+
+
+def test_methods_for_helpers_and_for_analysis_are_no_misspellings(interpreted):
+    class Mine(hrl.QLearning):
+        def learn_from_option(self, t):
+            rehearse(self, t)
+
+        def learn_from_memory(self, t):
+            self.q.set(t.state, t.option, 5)
+
+        def preference(self):
+            return None
+
+    assert learned(ONE_STEP, Mine(), steps=1)[0, 0] == 5
+
+
+def test_only_what_cannot_be_copied_is_shared(interpreted):
+    def note(agent):
+        agent.found[0]["mine"].append(1)
+        agent.number = len(agent.found[0]["mine"]) * (agent.found[0]["out"] is sys.__stdout__)
+
+    agent = Growing(change=note, found=[{"mine": [], "out": sys.__stdout__}])
+    assert hrl.run(ONE_STEP, agent, steps=6, seeds=3).curves.amount[5::6].tolist() == [3] * 3
+
+
+@BOTH_WAYS
+def test_an_agent_with_no_list_is_rewound_whole_after_grow(compiled):
+    class Plain(Growing):
+        def grow(self):
+            self.due += 5
+            self.part, self.extra = hrl.Constant(1 + getattr(self, "extra", 1)), 5
+            self.weights = np.full(2, 7, np.int32)
+
+    curves = run(compiled, ONE_STEP, Plain(found=()), steps=15, seeds=3, workers=1).curves
+    assert curves.amount.tolist() == np.repeat([2, 9, 13], 5).tolist() * 3
+
+
+def test_a_closure_over_an_array_that_is_learned_is_refused(interpreted):
+    class Counting(hrl.QLearning):
+        def prepare(self, task):
+            super().prepare(task)
+            counts = self.counts = np.zeros(2)
+            self.seen = lambda state: counts[state]
+
+        def learn_from_step(self, step):
+            self.counts[step.state] = self.seen(step.state) + 1
+
+    with pytest.raises(TypeError, match="closes over the array counts"):
+        hrl.run(ONE_STEP, Counting(), steps=5)
+
+
+def test_play_goes_on_from_the_end_of_training(interpreted, tmp_path):
+    class Late(hrl.Agent):
+        def choose(self, state):
+            return int(self.clock.steps >= 50)
+
+    world = hrl.MDP.from_function(lambda s, a: [(1, 1, a, True)], start=0, actions=[0, 1], gamma=1)
+    results = hrl.run(world, Late(), steps=50)
+    assert hrl.play(world, Late(), results).actions == [1]
+    with pytest.raises(ValueError, match="learned about other options"):
+        hrl.play(world, Late(hrl.primitives(world)[::-1]), results)
+
+
+def test_play_is_on_the_task_that_training_ended_with(tmp_path):
+    world, agent = hrl.envs.MovingGoal(move_after=50), hrl.QLearning(alpha=0.25, initial_q=1)
+    hrl.run(world, agent, episodes=3000, seeds=3).save(tmp_path)
+    for seed in range(3):
+        episode = hrl.play(world, agent, hrl.load_results(tmp_path, seeds=[seed]))
+        assert episode.states[0][1] != world.goals[0] and len(episode.actions) < 50
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="numba is known to fail so only on 3.11")
+def test_a_failure_that_numba_does_not_place_is_laid_at_the_method():
+    class Walrus(hrl.SMDPQLearning):
+        def learn_from_unfinished_option(self, t):
+            if (rest := self.q.value(t.next_state, t.option)) > -1e300:
+                self.q.move_towards(t.state, t.option, t.reward + t.discount * rest, self.alpha)
+
+    with pytest.raises(TypeError, match="def learn_from_unfinished_option"):
+        hrl.run(ONE_STEP, Walrus(hrl.primitives(ONE_STEP)), steps=1)

@@ -146,7 +146,7 @@ class _Report:
             shown = self.on_fresh_seeds(jobs)
             if len(jobs) > 1 and all(job.seeds == shown.jobs[0].seeds for job in shown.jobs):
                 base = shown.jobs[0] if baseline is None else shown.job(baseline)
-                rivals += [(job, base) for job in shown.jobs if job is not base]
+                rivals += [(job, base) for job in shown.jobs if not selection.are_draws(job, base)]
         if rivals:
             table = self.results.compare_pairs(rivals, self.metric, self.measure)
             shown_table = tables.with_interval(

@@ -12,6 +12,7 @@ from hrl.core.outcomes import Listing
 
 _TRIAL_STEPS = 8_000
 _TRIAL_EPISODE = 300
+_TRIAL_RESETS = 1000
 _TRIES_FOR_EACH_OUTCOME = 3
 _MOST_PLACED_STEPS = 100_000
 _ADVICE = "Use hrl.envs.live(...) to learn from its steps in place of a table"
@@ -79,27 +80,29 @@ class _Trial:
     def __init__(self, env: Any, table: Any, states: range, first_action: int) -> None:
         self.env, self.table, self.states, self.first_action = env, table, states, first_action
         self.seen = Counter[tuple[Any, ...]]()
-        self.can_be_placed = True
+        self.holders: set[str] | None = None
+        """The environment's attributes that have always held its state."""
 
     def objection(self, start: Any, rows: list[tuple[int, int]]) -> str | None:
         if getattr(self.env.unwrapped, "fickle_passenger", False):
             return "a fickle passenger changes destination outside the table"
         try:
             self.walk(start)
-            if self.can_be_placed:
+            self.count_starts(start)
+            if self.holders:
                 self.try_each(rows)
         except _Unexplained as objection:
             return str(objection)
         return _wrong_frequency(self.table, self.seen)
 
-    def step(self, state: int, action: int) -> tuple[int, bool]:
+    def step(self, state: int, action: int) -> tuple[int, bool, bool]:
         after, reward, terminated, truncated, _ = self.env.step(action)
         if not _probability(self.table[state][action], after, reward, terminated):
             raise _Unexplained(
                 f"action {action} in state {state} gave state {after} and reward {reward}"
             )
         self.seen[state, action, after, reward, terminated] += 1
-        return after, terminated or truncated
+        return after, terminated, truncated
 
     def walk(self, start: Any) -> None:
         rng, taken = np.random.default_rng(0), 0
@@ -108,22 +111,40 @@ class _Trial:
             is_state = isinstance(state, int | np.integer) and int(state) in self.states
             if not is_state or not start[state - self.states.start]:
                 raise _Unexplained(f"reset gave {state!r}")
-            for draw in rng.random(_TRIAL_EPISODE):
+            for length, draw in enumerate(rng.random(_TRIAL_EPISODE), 1):
                 action = self.first_action + int(draw * len(self.table[state]))
-                state, is_over = self.step(state, action)
-                self.can_be_placed &= np.array_equal(getattr(self.env.unwrapped, "s", ()), state)
+                state, terminated, truncated = self.step(state, action)
+                if truncated and length != time_limit(self.env):
+                    raise _Unexplained(
+                        f"it cut an episode after {length} steps, without a TimeLimit"
+                    )
+                self.find_holders(state)
                 taken += 1
-                if is_over:
+                if terminated or truncated:
                     break
 
+    def find_holders(self, state: int) -> None:
+        own = vars(self.env.unwrapped)
+        names = own if self.holders is None else self.holders
+        self.holders = {
+            n for n in names if isinstance(own[n], int | np.integer) and own[n] == state
+        }
+
+    def count_starts(self, start: Any) -> None:
+        seen = Counter(int(self.env.reset()[0]) for _ in range(_TRIAL_RESETS))
+        for state, p in zip(self.states, start, strict=False):
+            if _is_unlikely(seen[state], _TRIAL_RESETS, p):
+                raise _Unexplained(f"{seen[state]} of {_TRIAL_RESETS} resets gave state {state}")
+
     def try_each(self, rows: list[tuple[int, int]]) -> None:
-        """Random steps may never find the goal. Gymnasium's own keep their state in `s`."""
+        """Random steps may never find the goal. So the environment is put in each state in turn."""
         left = _MOST_PLACED_STEPS
         for state, action in rows:
             count = len(self.table[state][action])
             for _ in range(min(1 if count == 1 else _TRIES_FOR_EACH_OUTCOME * count, left)):
                 self.env.reset()
-                self.env.unwrapped.s, left = state, left - 1
+                vars(self.env.unwrapped).update(dict.fromkeys(self.holders or (), state))
+                left -= 1
                 self.step(state, action)
 
 
@@ -141,7 +162,11 @@ def _wrong_frequency(table: Any, seen: Counter[tuple[Any, ...]]) -> str | None:
         tries[key[:2]] += count
     for (state, action, *outcome), count in seen.items():
         n, p = tries[state, action], _probability(table[state][action], *outcome)
-        # By Hoeffding's inequality, a true table fails this with probability below 1e-10.
-        if 2 * n * (count / n - p) ** 2 > 24:
+        if _is_unlikely(count, n, p):
             return f"action {action} in state {state} led to {outcome[0]} {count} times in {n}"
     return None
+
+
+def _is_unlikely(count: int, tries: int, probability: float) -> bool:
+    """By Hoeffding's inequality, a true table gives this with probability below 1e-10."""
+    return 2 * tries * (count / tries - probability) ** 2 > 24

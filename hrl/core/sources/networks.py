@@ -14,38 +14,42 @@ from hrl.core.sources.edges import edges_with_actions, plain_edges
 
 def network(graph: Any) -> Listing:
     graph = graph if graph.is_directed() else graph.to_directed(as_view=True)
-    labels, edges = Labels(graph), list(graph.edges(data=True))
+    labels, usual = Labels(graph), graph.graph.get("edge_default", {})
+    edges = [
+        (a, b, {str(key).lower(): x for key, x in (usual | data).items()})
+        for a, b, data in graph.edges(data=True)
+    ]
     source, target = (np.array([labels.find(e[end]) for e in edges], np.int32) for end in (0, 1))
-    keys = {str(key).lower(): key for *_, data in edges for key in data}
+    keys = {key for *_, data in edges for key in data}
 
     def column(name: str, default: float | None) -> np.ndarray:
         """With None for a default, every edge must have it."""
-        key = keys.get(name, name)
-        for a, b, _ in (edge for edge in edges if default is None and key not in edge[2]):
+        for a, b, _ in (edge for edge in edges if default is None and name not in edge[2]):
             raise ValueError(f"The edge from {a!r} to {b!r} has no {name}, but others have")
-        return floats(f"The edges' {name}", [data.get(key, default) for *_, data in edges])
+        return floats(f"The edges' {name}", [data.get(name, default) for *_, data in edges])
 
     is_weighted = "weight" in keys and "reward" not in keys
     reward = column("weight", None) if is_weighted else column("reward", 0)
     probability = column(next((k for k in ("probability", "prob", "p") if k in keys), "p"), 1)
+    ending = np.where(column("terminated", 0), TERMINATED, CUT * column("truncated", 0))
     if "action" in keys:
-        actions, action = _actions(graph, edges, keys["action"])
-        ending = np.where(column("terminated", 0), TERMINATED, CUT * column("truncated", 0))
+        actions, action = _actions(graph, edges)
         by_edge = {"probability": probability, "reward": reward, "ending": ending}
         listing = edges_with_actions(labels, actions, source, action, next_state=target, **by_edge)
     else:
         listing = plain_edges(labels, source, target, reward)
-        listing.probability = probability
-    chances = [chance for _, chance in graph.nodes(data="start", default=0)]
+        listing.probability, listing.ending = probability, ending
+    nodes = [graph.graph.get("node_default", {}) | data for _, data in graph.nodes(data=True)]
+    chances = [data.get("start", 0) for data in nodes]
     listing.start = chances if any(chances) else None
-    listing.terminal = np.array([x for _, x in graph.nodes(data="terminal", default=False)], bool)
+    listing.terminal = np.array([data.get("terminal", False) for data in nodes], bool)
     listing.max_episode_steps = graph.graph.get("max_episode_steps")
     return listing
 
 
-def _actions(graph: Any, edges: list[Any], key: Any) -> tuple[Labels, np.ndarray]:
+def _actions(graph: Any, edges: list[Any]) -> tuple[Labels, np.ndarray]:
     """Their labels, in the order that the graph lists them or else as met, and each edge's."""
-    for a, b, _ in (edge for edge in edges if key not in edge[2]):
+    for a, b, _ in (edge for edge in edges if "action" not in edge[2]):
         raise ValueError(f"The edge from {a!r} to {b!r} has no action, but others have")
     listed = graph.graph.get("actions", ())
     if isinstance(listed, str):
@@ -54,7 +58,7 @@ def _actions(graph: Any, edges: list[Any], key: Any) -> tuple[Labels, np.ndarray
         except (ValueError, SyntaxError):
             listed = ()
     labels = {_plain(action): action for action in listed}
-    taken = [labels.get(data[key], data[key]) for *_, data in edges]
+    taken = [labels.get(data["action"], data["action"]) for *_, data in edges]
     actions = Labels(dict.fromkeys([*listed, *taken]))
     return actions, np.array(list(map(actions.find, taken)))
 

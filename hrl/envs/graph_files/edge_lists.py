@@ -3,15 +3,16 @@
 import re
 from typing import Any
 
+import attrs
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hrl.core.checks import SUM_TOLERANCE, first_true
 from hrl.core.labels import Labels
-from hrl.core.outcomes import Listing
+from hrl.core.outcomes import TERMINATED, Listing
 from hrl.core.sources.edges import edges_with_actions, plain_edges
-from hrl.envs.graph_files.cells import is_word, names
+from hrl.envs.graph_files.cells import distinct, is_word, names
 from hrl.envs.graph_files.sheets import Sheet
 
 _HEADINGS = {
@@ -20,7 +21,11 @@ _HEADINGS = {
     "reward": "reward rewards r weight",
     "action": "action a",
     "probability": "probability prob p",
+    "terminated": "terminated terminal done",
 }
+_FLAGS = dict.fromkeys(["true", "yes", "1", "1.0"], 1) | dict.fromkeys(
+    ["false", "no", "0", "0.0", ""], 0
+)
 _MEANING = {word: meaning for meaning, words in _HEADINGS.items() for word in words.split()}
 
 
@@ -40,7 +45,7 @@ def read(sheet: Sheet, skip: int, width: int, columns: dict[str, int]) -> Listin
     if "reward" not in columns or ("probability" in columns and "action" not in columns):
         missing = "action" if "reward" in columns else "reward"
         raise sheet.error(skip, f"there is no '{missing}' column")
-    _check_comments(sheet, width, columns)
+    _check_comments(sheet, columns)
     table, lines = sheet.columns(skip, width)
     if not len(lines):
         raise ValueError(f"{sheet.name} has no edges")
@@ -74,11 +79,24 @@ def read(sheet: Sheet, skip: int, width: int, columns: dict[str, int]) -> Listin
         )
         pair = f"state {labels[source[i]]!r}, action {actions[action[i]]!r}"
         raise ValueError(f"{sheet.name}, lines {where}: {pair} {problem}")
-    if "action" not in columns:
-        return plain_edges(Labels(labels), source, target, numbers["reward"])
-    return edges_with_actions(
-        Labels(labels), Labels(actions), source, action, next_state=target, **numbers
+    ending = (
+        TERMINATED * _flags(sheet, cells["terminated"], lines) if "terminated" in cells else None
     )
+    if "action" not in columns:
+        listing = plain_edges(Labels(labels), source, target, numbers["reward"])
+        return attrs.evolve(listing, ending=ending)
+    by_edge = numbers if ending is None else {**numbers, "ending": ending}
+    return edges_with_actions(
+        Labels(labels), Labels(actions), source, action, next_state=target, **by_edge
+    )
+
+
+def _flags(sheet: Sheet, cells: Any, lines: np.ndarray) -> np.ndarray:
+    places, spellings = distinct(pc.utf8_lower(cells))
+    for i, word in enumerate(spellings.to_pylist()):
+        if word not in _FLAGS:
+            raise sheet.error(lines[(places == i).argmax()], f"{word!r} is neither true nor false")
+    return np.array([_FLAGS[word] for word in spellings.to_pylist()], np.int8)[places]
 
 
 def _stray(labels: list[Any]) -> int | None:
@@ -91,12 +109,12 @@ def _stray(labels: list[Any]) -> int | None:
     return next((i for i in words if labels[i][:1] in ("#", "")), None)
 
 
-def _check_comments(sheet: Sheet, width: int, columns: dict[str, int]) -> None:
+def _check_comments(sheet: Sheet, columns: dict[str, int]) -> None:
     """An edge from a state such as #1 must not be lost as a comment."""
     for line, comment in sheet.comments.items():
-        if re.match(r"#[^\s#]", comment) and '"' not in comment:
+        if re.match(r"#[^\s#]", comment) and comment.count('"') % 2 == 0:
             ((_, cells),) = sheet.split(comment)
-            if len(cells) == width and not is_word(cells[columns["reward"]]):
+            if len(cells) > columns["reward"] and not is_word(cells[columns["reward"]]):
                 raise sheet.error(
                     line,
                     f"{cells[0]!r} cannot be a state's name. Rename it or, if this edge is meant to"

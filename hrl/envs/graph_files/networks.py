@@ -25,9 +25,21 @@ def read(path: Any, text: str) -> Listing | None:
 
     try:
         graph = getattr(nx, reader)(io.BytesIO(text.encode())) if reader else _edge_list(text)
+        _check_rewards(graph)
         return sources.network(nx.relabel_nodes(graph, _labels(list(graph))))
     except (nx.NetworkXError, ParseError, ValueError, TypeError, KeyError) as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def _check_rewards(graph: Any) -> None:
+    """Edges with no numbers pay 0, but a number under another name may be meant as the reward."""
+    every = [graph.graph.get("edge_default", {}), *(data for *_, data in graph.edges(data=True))]
+    numbers = {
+        str(key).lower() for data in every for key, x in data.items() if type(x) in (int, float)
+    }
+    others = sorted(numbers - {"action", "probability", "prob", "p", "id", "networkx_key"})
+    if others and numbers.isdisjoint(["reward", "weight"]):
+        raise ValueError(f"its edges have {', '.join(others)}, but no reward or weight")
 
 
 def _edge_list(text: str) -> Any:

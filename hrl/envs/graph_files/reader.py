@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import attrs
 import numpy as np
 
 from hrl.core import checks
@@ -38,7 +39,7 @@ def read_graph(
         no_edge: the number that a matrix uses for no edge, or "blank" if none does.
         layout: "matrix" or "edges".
         decimal: "." or ",".
-        directed: if false, each edge of an edge list also goes back, for the same reward.
+        directed: if false, each edge also goes back, for the same reward unless that is listed.
     """
     if no_edge not in (None, "blank"):
         checks.number("no_edge", no_edge)
@@ -94,9 +95,13 @@ def _read(sheet: Sheet, layout: str | None, no_edge: Any) -> Listing:
 def _both_ways(path: Any, listing: Listing) -> Listing:
     if listing.actions is not listing.labels:
         raise ValueError(f"{path} names its actions, so its edges cannot be taken to go both ways")
-    source, target, back = listing.state, listing.next_state, listing.state != listing.next_state
+    if listing.ending is not None and listing.ending.any():
+        raise ValueError(f"{path} has edges that end the episode, which cannot go both ways")
+    source, target, n = listing.state, listing.next_state, np.int64(len(listing.labels))
+    back = ~np.isin(target * n + source, source * n + target)
     ends = np.append(source, target[back]), np.append(target, source[back])
-    return plain_edges(listing.labels, *ends, np.append(listing.reward, listing.reward[back]))
+    both = plain_edges(listing.labels, *ends, np.append(listing.reward, listing.reward[back]))
+    return attrs.evolve(both, start=listing.start, terminal=listing.terminal)
 
 
 def _as_labels(chosen: Any, labels: Labels) -> Any:

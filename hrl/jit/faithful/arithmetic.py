@@ -40,7 +40,8 @@ class Arithmetic(Checking):
                 is_negative = self.builder.icmp_signed("<", a, b)
                 self.refuse(is_negative, OverflowError, "unsigned integers differ by less than 0")
         result = super().lower_expr(kind, expression)
-        is_math = function is operator.pow or getattr(function, "__module__", None) == "math"
+        is_root = function is operator.pow and isinstance(kinds[1], types.Float)
+        is_math = is_root or getattr(function, "__module__", None) == "math"
         if is_math and isinstance(kind, types.Float):
             wide = self.context.cast(self.builder, result, kind, types.float64)
             self.check_float(function, operands, wide)

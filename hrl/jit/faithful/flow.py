@@ -3,29 +3,63 @@
 import dis
 from typing import Any
 
-from numba.core import analysis, cgutils, ir
+from llvmlite import ir as llvm
+from numba.core import analysis, cgutils, ir, types
 
 from hrl.jit import interrupts
 from hrl.jit.faithful.base import WORD, Checking
+
+_TURNS = 64
 
 
 class Flow(Checking):
     def pre_lower(self) -> None:
         super().pre_lower()
         graph = analysis.compute_cfg_from_blocks(self.blocks)
-        self.loop_heads = [self.blocks[label] for label in graph.loops()]
+        loops = graph.loops()
+        self.loop_heads = [
+            self.blocks[h] for h, loop in loops.items() if self.may_last(loop, loops)
+        ]
+        self.second = cgutils.alloca_once_value(self.builder, WORD(0))
         self.turns = cgutils.alloca_once_value(self.builder, WORD(0))
         self.is_set = {
             name: cgutils.alloca_once_value(self.builder, cgutils.false_bit)
             for name in _perhaps_unset(self.func_ir, graph)
         }
 
+    def may_last(self, loop: Any, loops: dict[int, Any]) -> bool:
+        """A `for` over plain arithmetic is soon done, and listening would slow it."""
+        blocks = [self.blocks[label] for label in loop.body]
+        calls = (call.func for block in blocks for call in block.find_exprs("call"))
+        return (
+            not any(self.blocks[loop.header].find_exprs("iternext"))
+            or len(loop.body.intersection(loops)) > 1
+            or any(
+                not isinstance(self.typeof(f.name), types.Function | types.NumberClass)
+                for f in calls
+            )
+        )
+
     def pre_block(self, block: Any) -> None:
         super().pre_block(block)
         if any(block is head for head in self.loop_heads):
-            turns = self.builder.add(self.builder.load(self.turns), WORD(1))
-            self.builder.store(turns, self.turns)
-            interrupts.emit_listen(self.context, self.builder, turns)
+            self.listen()
+
+    def listen(self) -> None:
+        """Look at the clock every so many turns, and poll when it has come to another second."""
+        builder = self.builder
+        turns = builder.add(builder.load(self.turns), WORD(1))
+        builder.store(turns, self.turns)
+        with cgutils.if_unlikely(
+            builder, cgutils.is_null(builder, builder.urem(turns, WORD(_TURNS)))
+        ):
+            kind = llvm.FunctionType(WORD, [cgutils.voidptr_t])
+            time = cgutils.get_or_insert_function(self.module, kind, "time")
+            before, now = builder.load(self.second), builder.call(time, [cgutils.voidptr_t(None)])
+            builder.store(now, self.second)
+            is_later = builder.icmp_signed("!=", before, now)
+            with builder.if_then(builder.and_(is_later, cgutils.is_not_null(builder, before))):
+                interrupts.emit_poll(self.context, builder)
 
     def lower_inst(self, statement: Any) -> None:
         target = statement.target if isinstance(statement, ir.Assign) else None
