@@ -12,7 +12,7 @@ import hrl
 from experiments.claims import Claim, Seeds, estimate, replicated, script
 
 WORLD = hrl.envs.MovingGoal()
-TEMPERATURES = (0.001, 0.01, 0.03, 0.1, 0.3, 1)
+TEMPERATURES = (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3)
 STEP_SIZES = (0.125, 0.25, 0.5, 0.9)
 
 
@@ -58,7 +58,7 @@ def tuned(out: Path, seeds: Seeds) -> list[Claim]:
     softmax = [
         {"alpha": a, "temperature": t} for a, t in itertools.product(STEP_SIZES, TEMPERATURES)
     ]
-    greedy = [{"alpha": a, "epsilon": e} for a in STEP_SIZES for e in (0.03, 0.1, 0.2, 0.4)]
+    greedy = [{"alpha": a, "epsilon": e} for a in STEP_SIZES for e in (0.03, 0.1, 0.2, 0.4, 0.6)]
     families: dict[str, tuple[Any, list[dict[str, float]]]] = {
         "Sarsa": (hrl.SMDPSarsa, softmax + greedy),
         "actor-critic": (functools.partial(critic, 1), softmax),
@@ -79,7 +79,8 @@ def _spelled(settings: dict[str, float]) -> str:
 
 
 def defaults() -> list[Claim]:
-    agents = {f"{n} options": hrl.OptionCritic(n_options=n) for n in (1, 4, 8)}
+    counts = {"actor-critic": 1, "4 options": 4, "8 options": 8}
+    agents = {name: hrl.OptionCritic(n_options=n) for name, n in counts.items()}
     steps = recovery(hrl.run(WORLD, agents, episodes=1200, seeds=350))
     ours = "; ".join(f"{name} {estimate(steps[name])}" for name in agents)
     return [Claim("The same under hrl's defaults, with a baseline and a limited step", "", ours)]

@@ -144,5 +144,6 @@ def lines(
             axes.fill_between(list(line), low, high, color=style["color"], alpha=0.25, lw=0)
             handles += axes.plot(list(line), mean, marker="o", markersize=2.5, **style)
         axes.set(**{"xlabel": xlabel, "ylabel": ylabel, "xscale": "log", **scales})
-        plots.add_legend(axes, handles, list(panel), "Means, with 95% intervals")
+        has_runs = any(len(runs) > 1 for line in panel.values() for runs in line.values())
+        plots.add_legend(axes, handles, list(panel), "Means, with 95% intervals" * has_runs)
     canvas.finish(figure, path)
