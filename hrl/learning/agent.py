@@ -171,6 +171,23 @@ class Explorer(Agent):
             self.exploration = Softmax(self.temperature, self.clock, self.rng)
 
 
+def check_exploration(agent: Agent) -> None:
+    """After a run, refuse an ε or a temperature that was assigned to, and then not explored by."""
+    cls, exploration = type(agent), getattr(agent, "exploration", None)
+    if not isinstance(exploration, EpsilonGreedy | Softmax):
+        return
+    name = "epsilon" if isinstance(exploration, EpsilonGreedy) else "temperature"
+    stored = hooks.attributes(hooks.users_methods(cls).values(), "STORE_ATTR")
+    read = hooks.attributes(hooks.reached_from(cls, ["choose"]), "LOAD_ATTR")
+    if name in {field for _, field in stored} and ("self", name) not in read:
+        value = getattr(agent, name, None)
+        if isinstance(value, int | float) and value != getattr(exploration, name):
+            raise TypeError(
+                f"{cls.__name__} assigns to {name}, but explores by the one that prepare found."
+                f" Give it a schedule, such as {name}=hrl.Exponential(1, 0.01, episodes=100)"
+            )
+
+
 @attrs.define(kw_only=True)
 class Learner(Explorer):
     """An agent that explores around the table `q`.

@@ -9,6 +9,7 @@ import numpy as np
 from hrl import jit
 from hrl.core.random import seed_words
 from hrl.core.world import State
+from hrl.learning.agent import check_exploration
 from hrl.learning.loop import NEVER, Log, Loop
 from hrl.learning.task import Task
 from hrl.runner import growth, unkept
@@ -51,6 +52,7 @@ class Worker:
         self.slice = 16
         self.progress = 0
         self.unkept: list[str] | None = None
+        self.constants = growth.constants(loop.agent)
         self._copy_loop()
         self.is_plain = not self.advance.has_user_code or jit.is_plain(loop)
 
@@ -110,6 +112,8 @@ class Worker:
         if self.unkept is None:
             self.unkept = unkept.changed(self.original.agent, loop.agent)
             unkept.check_closures(self.original.agent, self.unkept)
+            growth.check_constants(self.constants, loop.agent)
+            check_exploration(loop.agent)
         if self.has_grown:
             self.tables = list(loop.agent.tables().values())
         tables = list(map(self.task.entries, self.tables))

@@ -380,3 +380,39 @@ def test_a_failure_that_numba_does_not_place_is_laid_at_the_method():
 
     with pytest.raises(TypeError, match="def learn_from_unfinished_option"):
         hrl.run(ONE_STEP, Walrus(hrl.primitives(ONE_STEP)), steps=1)
+
+
+class CoolsByHand(hrl.QLearning):
+    def learn_from_step(self, step):
+        self.epsilon *= 0.5
+
+
+class AlsoChooses(CoolsByHand):
+    def choose(self, state):
+        return 0 if self.rng.random() < self.epsilon else self.q.greedy(state, self.rng)
+
+
+def test_an_epsilon_that_exploration_would_not_follow_is_refused():
+    with pytest.raises(TypeError, match="CoolsByHand assigns to epsilon"):
+        hrl.run(ONE_STEP, CoolsByHand(), steps=3)
+    assert len(hrl.run(ONE_STEP, AlsoChooses(), steps=3).curves) == 3
+
+
+def test_a_change_to_a_frozen_array_by_grow_is_refused():
+    bonus = np.zeros(1)
+
+    @attrs.define
+    class Raises(hrl.Learner):
+        due: int = 5
+
+        def learn_from_option(self, t):
+            self.q.set(t.state, t.option, bonus[0])
+
+        def is_full(self):
+            return self.clock.steps == self.due
+
+        def grow(self):
+            bonus[0], self.due = bonus[0] + 1, self.due + 5
+
+    with pytest.raises(TypeError, match="Raises changed a global or a closure"):
+        hrl.run(ONE_STEP, Raises(), steps=100)
