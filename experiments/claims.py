@@ -134,8 +134,8 @@ def lines(
     path: Path, panels: Mapping[str, Mapping[str, Mapping[Any, Any]]], xlabel: str, **scales: Any
 ) -> None:
     """`panels[y label][line][x]` holds a number for each run."""
-    most = max(map(len, panels.values()))
-    figure, all_axes = canvas.panels(len(panels), path, height=2.5 + 0.15 * most)
+    height = max(map(plots.height_for, panels.values()))
+    figure, all_axes = canvas.panels(len(panels), path, height=height)
     for axes, (ylabel, panel) in zip(all_axes, panels.items(), strict=True):
         handles = []
         for i, line in enumerate(panel.values()):

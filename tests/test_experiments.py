@@ -11,6 +11,7 @@ from experiments.claims import Claim, Estimate, Seeds, Verdict, falls_to_nothing
 EXPERIMENTS = sorted(path.stem for path in Path(__file__).parents[1].glob("conf/experiment/*.yaml"))
 
 
+@pytest.mark.filterwarnings("error:constrained_layout")
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_a_config_runs_all_its_jobs(command, interpreted, name):
     output = command(f"experiment={name} steps=4 seeds=2 out=study")

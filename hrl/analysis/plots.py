@@ -1,5 +1,6 @@
 """Learning curves with bands."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -52,6 +53,11 @@ def seeds_label(jobs: list[Job]) -> str:
     return str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
 
 
+def height_for(labels: Iterable[str]) -> float:
+    """Of a panel, in inches, with a legend in which long labels take several lines."""
+    return 2.5 + 0.15 * sum(canvas.text(label).count("\n") + 1 for label in labels)
+
+
 def add_legend(axes: Any, lines: list[Any], labels: list[str], title: str) -> None:
     """Below the axes, where it hides nothing. Given outright, labels may begin with "_"."""
     shift = ScaledTranslation(-0.3, -0.45, axes.figure.dpi_scale_trans)
@@ -87,10 +93,12 @@ def learning_curves(
         smooth = (smoothed(c, logarithmic) for c in type(results)(jobs).curves_of(metric, x))
         drawn[title] = [(line, interval(line.values)) for line in smooth]
     with_agent = len({job.agent for job in results.jobs}) > 1
-    figure, all_axes = canvas.panels(len(worlds), path, height=2.5 + 0.15 * most)
+    named = {title: [line_label(job, with_agent) for job in jobs] for title, jobs in worlds.items()}
+    height = max(map(height_for, named.values()))
+    figure, all_axes = canvas.panels(len(worlds), path, height=height)
     for axes, (title, jobs) in zip(all_axes, worlds.items(), strict=True):
         lines = [_draw(axes, *pair, line_style(i)) for i, pair in enumerate(drawn[title])]
-        labels = [line_label(job, with_agent) for job in jobs]
+        labels = named[title]
         for label, line in _references(axes, jobs, metric, [c for c, _ in drawn[title]]).items():
             lines.append(line)
             labels.append(label)

@@ -32,7 +32,7 @@ def slices(jobs: list[Job], winners: list[Job], key: str) -> dict[str, list[Job]
 def figure(
     results: Results, lines: dict[str, list[Job]], key: str, metric: str, measure: str, path: Any
 ) -> Figure:
-    drawn, (axes,) = canvas.panels(1, path, height=2.5 + 0.2 * len(lines))
+    drawn, (axes,) = canvas.panels(1, path, height=plots.height_for(lines))
     handles = []
     for i, jobs in enumerate(lines.values()):
         runs = (results.scores(job, metric, measure).to_numpy() for job in jobs)
