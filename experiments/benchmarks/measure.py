@@ -66,14 +66,23 @@ class Usage(NamedTuple):
     output: str
 
 
+_WATCHER = """
+import os, sys, time
+began = time.perf_counter()
+child = os.posix_spawn(sys.executable, [sys.executable, *sys.argv[1:]], os.environ)
+_, status, usage = os.wait4(child, 0)
+print(f"\\n{time.perf_counter() - began} {usage.ru_maxrss / 1024}")
+sys.exit(bool(status))
+"""
+
+
 def process(*arguments: Any, folder: Any = None, **environment: str) -> Usage:
-    """Run Python with these arguments, and measure it from outside."""
-    command, began = [sys.executable, *map(str, arguments)], time.perf_counter()
-    with subprocess.Popen(
-        command, cwd=folder, env=os.environ | environment, stdout=subprocess.PIPE, text=True
-    ) as child:
-        output = child.stdout.read() if child.stdout else ""
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return Usage(time.perf_counter() - began, usage.ru_maxrss / 1024, output)
+    """Run Python with these arguments, and measure it from outside.
+
+    A child's peak memory begins at its parent's, so a small process stands between.
+    """
+    command = [sys.executable, "-S", "-c", _WATCHER, *map(str, arguments)]
+    printed = subprocess.check_output(command, cwd=folder, env=os.environ | environment, text=True)
+    output, _, figures = printed.rstrip().rpartition("\n")
+    took, megabytes = map(float, figures.split())
+    return Usage(took, megabytes, output)
