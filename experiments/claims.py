@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import hrl
-from hrl.analysis import canvas, plots, statistics, tables
+from hrl.results import canvas, plots, statistics, tables
 
 OUT = Path("results/reproduce")
 READING_ERROR = 0.15

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from experiments.claims import OUT, Verdict, as_table
-from hrl.analysis import tables
+from hrl.results import tables
 
 SCRIPTS = {
     "The six-room tutorial": ["building"],

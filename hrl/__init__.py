@@ -4,43 +4,43 @@ import importlib
 from typing import Any
 
 from hrl import arbitration, discovery, envs
-from hrl.analysis.results import Results, load_results
-from hrl.core.execution import Transition
-from hrl.core.mdp import MDP
-from hrl.core.option import Option, primitives
+from hrl.agents.agent import Agent, Learner, Step, prepared
+from hrl.agents.intra_option import IntraOptionQLearning
+from hrl.agents.maxq.agent import MAXQ
+from hrl.agents.maxq.hierarchy import Child, Hierarchy, Subtask
+from hrl.agents.mcts import MCTS
+from hrl.agents.model_based import ModelBasedLearning
+from hrl.agents.model_learning import ModelLearning
+from hrl.agents.modular.agent import ModularAgent
+from hrl.agents.modular.arbiters import ArbiQ
+from hrl.agents.option_critic import OptionCritic
+from hrl.agents.replay import ReplayQLearning
+from hrl.agents.sarsa import SMDPSarsa
+from hrl.agents.smdp_q import QLearning, SMDPQLearning
+from hrl.agents.subgoal_learning import SubgoalLearning
+from hrl.agents.tally import Tally
+from hrl.agents.task import Task
 from hrl.core.random import Random
-from hrl.core.schedules import Constant, Exponential, Linear, Schedule, VisitCount
-from hrl.core.simulator import Module, Simulator
-from hrl.core.subgoals import subgoal_option
-from hrl.core.table import Table
 from hrl.core.view import View
-from hrl.envs.graph_files import read_graph
-from hrl.envs.maps import read_map
+from hrl.files.graphs import read_graph
+from hrl.files.maps import read_map
 from hrl.jit import CompileError, uncompiled
-from hrl.learning.agent import Agent, Learner, Step, prepared
-from hrl.learning.arbiters import ArbiQ
-from hrl.learning.intra_option import IntraOptionQLearning
-from hrl.learning.maxq import MAXQ
-from hrl.learning.mcts import MCTS
-from hrl.learning.model_based import ModelBasedLearning
-from hrl.learning.model_learning import ModelLearning
-from hrl.learning.modular import ModularAgent
-from hrl.learning.option_critic import OptionCritic
-from hrl.learning.replay import ReplayQLearning
-from hrl.learning.sarsa import SMDPSarsa
-from hrl.learning.smdp_q import QLearning, SMDPQLearning
-from hrl.learning.subgoal_learning import SubgoalLearning
-from hrl.learning.tally import Tally
-from hrl.learning.task import Task
-from hrl.learning.task_graph import Child, Hierarchy, Subtask
+from hrl.options.execution import Transition
+from hrl.options.option import Option, primitives
 from hrl.planning.models import OptionModel, option_model, value_iteration
 from hrl.planning.paths import best_paths
 from hrl.planning.problem import NeverEnds
-from hrl.planning.search_result import SearchResult
 from hrl.planning.solvers import Solution, evaluate, interrupted, solve, unroll
-from hrl.runner import run
-from hrl.runner.options import learn_options
+from hrl.planning.subgoals import subgoal_option
+from hrl.results.results import Results, load_results
+from hrl.runner.learn_options import learn_options
 from hrl.runner.play import Episode, play
+from hrl.runner.run import run
+from hrl.search.result import SearchResult
+from hrl.values.schedules import Constant, Exponential, Linear, Schedule, VisitCount
+from hrl.values.table import Table
+from hrl.worlds.mdp import MDP
+from hrl.worlds.simulator import Module, Simulator
 
 __all__ = [
     "MAXQ",

@@ -66,7 +66,7 @@ def minimize_loss(q: np.ndarray) -> np.ndarray:
 def negotiated_w(q: np.ndarray, rng: Random) -> np.ndarray:
     """Negotiated W-learning (Humphrys 1996): 1 for the last leader's action, and 0 for the rest.
 
-    A random module leads with W = 0. The one that would lose most from the leader's favourite
+    A random module leads with W = 0. The one that would lose most from the leader's preferred
     action takes over, with that loss as its W, as long as that exceeds the leader's W.
     """
     values, scores = _checked(q)
@@ -75,11 +75,11 @@ def negotiated_w(q: np.ndarray, rng: Random) -> np.ndarray:
     while True:
         for action in range(len(scores)):
             offers[action] = values[leader, action] + scores[action]
-        favourite = argmax(offers, rng)
+        preferred = argmax(offers, rng)
         for i in range(len(values)):
-            losses[i] = _best(values, i, scores) - values[i, favourite]
+            losses[i] = _best(values, i, scores) - values[i, preferred]
         if not top_two(losses)[0] > w:
-            scores[favourite] += 1
+            scores[preferred] += 1
             return scores
         leader = argmax(losses, rng)
         w = losses[leader]

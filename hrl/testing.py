@@ -9,15 +9,15 @@ import attrs
 import numpy as np
 
 from hrl import jit
-from hrl.core.mdp import MDP
-from hrl.core.option import Option, primitives
+from hrl.agents.agent import Agent
+from hrl.agents.task import Task
 from hrl.core.random import Random, seed_words
-from hrl.core.simulator import Simulator
-from hrl.core.world import State
-from hrl.learning.agent import Agent
-from hrl.learning.task import Task
+from hrl.core.steps import State
+from hrl.options.option import Option, primitives
 from hrl.planning.solvers import solve
-from hrl.runner import run
+from hrl.runner.run import run
+from hrl.worlds.mdp import MDP
+from hrl.worlds.simulator import Simulator
 
 
 def random_problem(seed: int = 0, *, gamma: float = 0.8) -> tuple[MDP, list[Option]]:

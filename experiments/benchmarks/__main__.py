@@ -8,7 +8,7 @@ from importlib import metadata
 import pandas as pd
 
 from experiments.benchmarks import commands, duels, measure
-from hrl.analysis.tables import as_markdown
+from hrl.results.tables import as_markdown
 
 PARTS = {
     part.__name__: part

@@ -135,7 +135,7 @@ def solving() -> list[Duel]:
     for name, mdp in _problems():
         o, S = mdp.outcomes, mdp.n_states
         P = sparse.csr_matrix(
-            (o.probability, o.next_state, o.first), (len(o.mean_reward), S), copy=True
+            (o.probability, o.next_state, o.indptr), (len(o.mean_reward), S), copy=True
         )
         P.sum_duplicates()
         problem = DiscreteDP(

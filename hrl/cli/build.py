@@ -12,7 +12,7 @@ from hydra.utils import instantiate
 from hrl.cli import sources
 from hrl.cli.schema import Config, ConfigError
 from hrl.core import checks
-from hrl.core.option import Option, option_list
+from hrl.options.option import Option, option_list
 
 _SPECIAL = ("_target_", "_partial_")
 _FUNCTIONS = (

@@ -26,9 +26,9 @@ from hydra.plugins.config_source import ConfigResult
 from hydra.types import RunMode
 from omegaconf import DictConfig, MissingMandatoryValue, OmegaConf
 
-from hrl.analysis import provenance
 from hrl.cli import build
 from hrl.cli.schema import Config, ConfigError
+from hrl.results import provenance
 
 MAX_JOBS = 100_000
 _BUDGETS = {"episodes": "steps", "steps": "episodes"}

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from hrl.analysis import provenance
-from hrl.analysis.storage import Study, write_atomically
+from hrl.agents.agent import Agent
+from hrl.agents.task import Task
 from hrl.cli import build, sources
 from hrl.cli.schema import Config
-from hrl.learning.agent import Agent
-from hrl.learning.task import Task
+from hrl.results import provenance
+from hrl.results.storage import Study, write_atomically
 from hrl.runner.run import checked_workers
 from hrl.runner.setup import Setup
 

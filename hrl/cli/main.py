@@ -9,15 +9,15 @@ from pathlib import Path
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import get_args_parser
 
-from hrl.analysis import naming
-from hrl.analysis.job import Job
-from hrl.analysis.results import Results
-from hrl.analysis.storage import Study
-from hrl.cli import exhibits, launch
+from hrl.cli import launch, show
 from hrl.cli.compose import Composer, start_hydra
 from hrl.cli.guard import guarded
 from hrl.cli.jobs import Report
 from hrl.cli.schema import Config, ConfigError
+from hrl.results import naming
+from hrl.results.job import Job
+from hrl.results.results import Results
+from hrl.results.storage import Study
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -42,7 +42,7 @@ def _main(arguments: Namespace) -> int:
         raise ConfigError("A sweep goes into one study, so 'out' takes one folder")
     configs = [config.into(configs[0].out) for config in configs]
     for config in configs:
-        exhibits.check(config)
+        show.check(config)
     print(*sorted(composer.notes), sep="\n", end="\n" * bool(composer.notes), file=sys.stderr)
     learners = [config for config in configs if config.agent is not None]
     reports = launch.run_all(
@@ -54,11 +54,11 @@ def _main(arguments: Namespace) -> int:
     if results:
         ran, stored = sum(report.ran > 0 for report in reports), reports.count(Report())
         print(f"Ran {ran} of {len(learners)} jobs; {stored} were already in {configs[0].out}.\n")
-        exhibits.overview(results, done[0])
+        show.overview(results, done[0])
     jobs = dict(zip(map(id, done), results.jobs if results else [], strict=True))
     shown = [c for c in configs if c.agent is None or id(c) in jobs]
     for config, name in zip(shown, _names(shown), strict=True):
-        exhibits.show(config, name, jobs.get(id(config)))
+        show.show(config, name, jobs.get(id(config)))
     return int(failed)
 
 

@@ -4,9 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from hrl.analysis import provenance, scores
-from hrl.analysis.results import Results, load_results
 from hrl.cli.guard import guarded
+from hrl.results import provenance, scores
+from hrl.results.results import Results, load_results
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -28,7 +28,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _report(study: Path, out: Path | None, **choices: str) -> int:
-    from hrl.analysis.report import write_report
+    from hrl.report import write_report
 
     results = load_results(study)
     warnings = _warnings(results, study)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import hrl
-from hrl.analysis import provenance
+from hrl.results import provenance
 
 _recorders: list[dict[str, str | None]] = []
 _LIBRARIES = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}

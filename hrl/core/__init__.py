@@ -1,1 +1,1 @@
-"""Worlds, options, views and tables: what every learner and planner is written over."""
+"""The protocols, and what all else is made of: steps, random streams, sparse rows and checks."""

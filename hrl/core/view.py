@@ -7,7 +7,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core import checks
-from hrl.core.world import State
+from hrl.core.steps import State
 
 
 class ViewOutOfRange(IndexError):

@@ -34,9 +34,9 @@ def peaks(graph: Any, seed: int) -> np.ndarray:
 
 def _betweenness(graph: Any, sources: np.ndarray) -> np.ndarray:
     n = graph.shape[0]
-    first, neighbour = (jit.constant(x, np.int32) for x in (graph.indptr, graph.indices))
+    indptr, neighbour = (jit.constant(x, np.int32) for x in (graph.indptr, graph.indices))
     order, distance = np.zeros(n, np.int32), np.zeros(n, np.int32)
-    counter = _Counter(first, neighbour, order, distance, np.zeros(n), np.zeros(n), np.zeros(n))
+    counter = _Counter(indptr, neighbour, order, distance, np.zeros(n), np.zeros(n), np.zeros(n))
     count = jit.Compiled(_Counter.add_source, counter)
     for source in sources.tolist():
         counter.source = source
@@ -55,7 +55,7 @@ class _Counter:
         share: what each shortest path to a state earns for the states along it.
     """
 
-    first: np.ndarray
+    indptr: np.ndarray
     neighbour: np.ndarray
     order: np.ndarray
     distance: np.ndarray
@@ -67,7 +67,7 @@ class _Counter:
     def add_source(self) -> None:
         for place in range(self.search() - 1, 0, -1):
             state, beyond = self.order[place], 0.0
-            for i in range(self.first[state], self.first[state + 1]):
+            for i in range(self.indptr[state], self.indptr[state + 1]):
                 after = self.neighbour[i]
                 beyond += self.share[after] if self.distance[after] > self.distance[state] else 0.0
             self.score[state] += self.paths[state] * beyond
@@ -80,7 +80,7 @@ class _Counter:
         done, count = 0, 1
         while done < count:
             state = self.order[done]
-            for i in range(self.first[state], self.first[state + 1]):
+            for i in range(self.indptr[state], self.indptr[state + 1]):
                 after = self.neighbour[i]
                 if self.distance[after] < 0:
                     self.order[count], self.distance[after] = after, self.distance[state] + 1

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from hrl.core.mdp import MDP
 from hrl.discovery.graph import plain
 from hrl.planning.models import row_models
 from hrl.planning.smdp import SMDP
+from hrl.worlds.mdp import MDP
 
 MOST_STATES = 20_000
 _BLOCK = 128
@@ -26,7 +26,7 @@ def diffusion_time(mdp: MDP, options: Any = None) -> float:
     if not 2 <= (S := mdp.n_states) <= MOST_STATES:
         raise ValueError(f"Diffusion time takes 2 to {MOST_STATES:,} states, not {S:,}")
     smdp = SMDP(mdp, options)
-    state, counts = smdp.starts.rows(), np.diff(smdp.starts.first)
+    state, counts = smdp.starts.rows(), np.diff(smdp.starts.indptr)
     uniform = sparse.csr_array((1 / counts[state], (state, np.arange(len(state)))), (S, len(state)))
     chain = uniform @ row_models(smdp)[1][: smdp.n_slots]
     if (

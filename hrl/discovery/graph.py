@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hrl.core.mdp import MDP
-from hrl.core.option import Local, Option
-from hrl.core.outcomes import TERMINATED
-from hrl.core.ragged import row_of_entries
+from hrl.core.sparse import row_of_entries
+from hrl.options.option import Local, Option
 from hrl.planning.problem import Problem
 from hrl.planning.smdp import optimise
+from hrl.worlds.mdp import MDP
+from hrl.worlds.outcomes import TERMINATED
 
 _CLEARLY = 1e-7
 
@@ -22,7 +22,7 @@ def plain(mdp: MDP) -> MDP:
 
 
 def _edges(mdp: MDP, kept: Any) -> Any:
-    state, after = mdp.choices.rows()[row_of_entries(mdp.outcomes.first)], mdp.outcomes.next_state
+    state, after = mdp.choices.rows()[row_of_entries(mdp.outcomes.indptr)], mdp.outcomes.next_state
     kept = kept & (state != after)
     return sparse.csr_array(
         (np.ones(kept.sum(), bool), (state[kept], after[kept])), (mdp.n_states,) * 2
@@ -50,9 +50,12 @@ def stopping_option(
     """
     actions, S = Problem.of_actions(mdp), mdp.n_states
     with_stops = Problem(
-        *(actions.first_row, np.pad(actions.first, (0, S), "edge")),
-        *(actions.successor, actions.probability),
-        *(np.append(reward, stop), np.append(actions.terminates, np.ones(S))),
+        first_row=actions.first_row,
+        indptr=np.pad(actions.indptr, (0, S), "edge"),
+        successor=actions.successor,
+        probability=actions.probability,
+        reward=np.append(reward, stop),
+        terminates=np.append(actions.terminates, np.ones(S)),
         gamma=gamma,
         describe=actions.describe,
     )

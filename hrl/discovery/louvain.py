@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from hrl.core import checks
-from hrl.core.mdp import MDP
-from hrl.core.option import Local, Option
-from hrl.core.subgoals import heading_for
 from hrl.discovery.graph import adjacency, plain
+from hrl.options.option import Local, Option
+from hrl.planning.subgoals import heading_for
+from hrl.worlds.mdp import MDP
 
 Level = dict[tuple[int, int], Option]
 

@@ -8,13 +8,13 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from hrl.core import checks
-from hrl.core.mdp import MDP
-from hrl.core.option import Option
-from hrl.core.ragged import row_means
-from hrl.core.subgoals import heading_for
-from hrl.core.unrolled import reachable
+from hrl.core.sparse import row_means
 from hrl.discovery.eigenvectors import TIE, first_largest, lowest
 from hrl.discovery.graph import adjacency, moves, plain, stopping_option
+from hrl.options.option import Option
+from hrl.planning.subgoals import heading_for
+from hrl.planning.unrolled import reachable
+from hrl.worlds.mdp import MDP
 
 Pair = tuple[int, int]
 
@@ -29,7 +29,7 @@ def eigenoptions(mdp: MDP, count: int = 8, *, gamma: float = 0.9, seed: int = 0)
     mdp, count, options = plain(mdp), checks.whole("count", count), list[Option]()
     gamma, o = checks.number("gamma", gamma, 0, 0.9999), mdp.outcomes
     for i, e in enumerate(_vectors(mdp, (count + 1) // 2 + 1, checks.whole("seed", seed, 0))):
-        rise = row_means(o.first, o.probability, e[o.next_state]) - e[mdp.choices.rows()]
+        rise = row_means(o.indptr, o.probability, e[o.next_state]) - e[mdp.choices.rows()]
         for sign in (1, -1) if abs(rise).max() > TIE else ():
             name = f"eigenvector {i}{'+' if sign > 0 else '-'}"
             if option := stopping_option(mdp, sign * rise, np.zeros(mdp.n_states), gamma, name):

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from hrl.core import checks
-from hrl.core.mdp import MDP
-from hrl.core.option import Option
-from hrl.core.sources.edges import mask_of
-from hrl.core.subgoals import heading_for
 from hrl.discovery import betweenness
 from hrl.discovery.graph import adjacency, plain, stopping_option
+from hrl.options.option import Option
 from hrl.planning.problem import Problem
+from hrl.planning.subgoals import heading_for
+from hrl.worlds.mdp import MDP
+from hrl.worlds.sources.edges import mask_of
 
 
 def _bottlenecks(mdp: MDP, count: int | None, seed: int) -> np.ndarray:

@@ -9,11 +9,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from hrl.analysis import canvas
-from hrl.analysis.storage import write_atomically
 from hrl.core.labels import Cells
 from hrl.envs.pacman import PacMan
 from hrl.envs.pacman.senses import has_dot
+from hrl.results import canvas
+from hrl.results.storage import write_atomically
 
 
 @canvas.styled

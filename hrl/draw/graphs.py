@@ -6,10 +6,10 @@ import networkx as nx
 import numpy as np
 from matplotlib.figure import Figure
 
-from hrl.analysis import canvas
-from hrl.core.mdp import MDP
-from hrl.core.outcomes import CUT
-from hrl.core.ragged import row_of_entries
+from hrl.core.sparse import row_of_entries
+from hrl.results import canvas
+from hrl.worlds.mdp import MDP
+from hrl.worlds.outcomes import CUT
 
 MOST_STATES = 200
 
@@ -19,7 +19,7 @@ def graph(mdp: MDP, q: Any = None, *, title: str = "", path: Any = None) -> Figu
     """States and transitions, labelled with rewards or with `q` (S, A), best actions in colour."""
     if mdp.n_states > MOST_STATES:
         raise ValueError(f"A drawing holds {MOST_STATES} states, not {mdp.n_states:,}")
-    o, row = mdp.outcomes, row_of_entries(mdp.outcomes.first)
+    o, row = mdp.outcomes, row_of_entries(mdp.outcomes.indptr)
     state, action = mdp.choices.rows()[row], mdp.choices.column[row]
     if q is not None and np.shape(q) != (mdp.n_states, mdp.n_actions):
         raise ValueError(f"q must have the shape {mdp.n_states, mdp.n_actions}, not {np.shape(q)}")

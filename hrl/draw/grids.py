@@ -7,14 +7,14 @@ import numpy as np
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
-from hrl.analysis import canvas
 from hrl.core.labels import Cells
-from hrl.core.mdp import MDP
-from hrl.core.option import Option, names_of, option_list, primitives
-from hrl.core.option_table import OptionTable
-from hrl.core.ragged import entries_of
-from hrl.envs.grid import MOVES
+from hrl.core.sparse import entries_of
+from hrl.options.option import Option, names_of, option_list, primitives
+from hrl.options.tabulated import OptionTable
 from hrl.planning.smdp import SMDP
+from hrl.results import canvas
+from hrl.worlds.grid import MOVES
+from hrl.worlds.mdp import MDP
 
 MOST_OPTIONS = 32
 _MOST_ARROWS = 10_000
@@ -52,7 +52,7 @@ def _arrows(axes: Any, mdp: MDP, table: OptionTable, state: Any, option: Any, co
     action = table.primitive[call]
     while (is_open := action < 0).any():
         at, caller = state[which[is_open]], call[is_open]
-        places, counts = entries_of(table.policy.first, table.entries.find_all(at, caller))
+        places, counts = entries_of(table.policy.indptr, table.entries.find_all(at, caller))
         caller, picked = np.repeat(caller, counts), table.action[places]
         is_nested = table.calls.n_children[caller] > 0
         child = np.where(is_nested, table.calls.first_child[caller] + picked, caller)

@@ -4,9 +4,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from hrl.analysis import canvas
 from hrl.core import checks
-from hrl.planning.search_result import SearchResult
+from hrl.results import canvas
+from hrl.search.result import SearchResult
 
 
 @canvas.styled

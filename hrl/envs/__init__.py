@@ -1,13 +1,13 @@
 """Built-in worlds, and the options that go with them."""
 
+from hrl.discovery.hallways import hallway_options
 from hrl.envs.chase import Bunny, FoodPredator
-from hrl.envs.hallways import hallway_options
+from hrl.envs.classic import building, four_rooms, gymnasium, rooms
 from hrl.envs.landmarks import LandmarkPlanner, Landmarks, landmark_options
-from hrl.envs.live_world import live
 from hrl.envs.moving_goal import MovingGoal
 from hrl.envs.pacman import PacMan, avoid_ghosts, pacman_options
 from hrl.envs.taxis import taxi, taxi_hierarchy, taxi_view
-from hrl.envs.worlds import building, four_rooms, gymnasium, rooms
+from hrl.gym.live import live
 
 __all__ = [
     "Bunny",

@@ -6,8 +6,8 @@ import attrs
 
 from hrl.core import checks
 from hrl.core.random import Random
-from hrl.core.simulator import Module, Simulator
 from hrl.core.view import View
+from hrl.worlds.simulator import Module, Simulator
 
 _SIDE = 5
 _CELLS = _SIDE * _SIDE

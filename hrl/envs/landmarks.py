@@ -7,14 +7,14 @@ import attrs
 import numpy as np
 
 from hrl import jit
+from hrl.agents.agent import Agent, prepared
+from hrl.agents.task import Task
 from hrl.core import checks
-from hrl.core.mdp import MDP
-from hrl.core.option import Option
 from hrl.core.random import Random, argmax
-from hrl.core.simulator import Simulator
-from hrl.learning.agent import Agent, prepared
-from hrl.learning.task import Task
+from hrl.options.option import Option
 from hrl.planning.solvers import solve
+from hrl.worlds.mdp import MDP
+from hrl.worlds.simulator import Simulator
 
 Point = tuple[float, float]
 PLACES = ((0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (2.0, 1.0), (2.0, 2.0), (3.0, 2.0), (3.0, 3.0))

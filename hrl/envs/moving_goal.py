@@ -8,10 +8,10 @@ import numpy as np
 from hrl import jit
 from hrl.core import checks
 from hrl.core.random import Random
-from hrl.core.simulator import Simulator
 from hrl.core.view import View
-from hrl.envs.grid import MOVES, neighbours
-from hrl.envs.worlds import four_rooms
+from hrl.envs.classic import four_rooms
+from hrl.worlds.grid import MOVES, neighbours
+from hrl.worlds.simulator import Simulator
 
 Place = tuple[int, int]
 """The agent's cell and the goal's, numbered as in `four_rooms`."""

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hrl.core.mdp import MDP
+from hrl.agents.maxq.hierarchy import Child, Hierarchy, Subtask
 from hrl.core.view import View
-from hrl.learning.task_graph import Child, Hierarchy, Subtask
+from hrl.worlds.mdp import MDP
 
 DEPOTS = ((0, 0), (0, 4), (4, 0), (4, 3))
 ABOARD = 4

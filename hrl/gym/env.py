@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium import spaces
 
 from hrl import jit
-from hrl.core.mdp import MDP
+from hrl.agents.task import Task
 from hrl.core.random import Random
 from hrl.core.view import View
-from hrl.learning.task import Task
+from hrl.worlds.mdp import MDP
 
 
 class WorldEnv(gymnasium.Env):

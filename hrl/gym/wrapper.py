@@ -6,16 +6,16 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from hrl.agents.task import Task
 from hrl.core import checks
-from hrl.core.environments import values_of
-from hrl.core.execution import Execution
-from hrl.core.option import option_list
-from hrl.core.option_functions import OptionFunctions
 from hrl.core.random import Random
-from hrl.core.world import Dynamics, Outcome
-from hrl.envs.observed import ObservedOption, Spaces, rewritten
+from hrl.core.steps import Dynamics, Outcome
 from hrl.gym.env import WorldEnv, available_or_random, mask_of
-from hrl.learning.task import Task
+from hrl.gym.environments import values_of
+from hrl.gym.observed import ObservedOption, Spaces, rewritten
+from hrl.options.execution import Execution
+from hrl.options.option import option_list
+from hrl.options.scripted import OptionFunctions
 
 
 class OptionWrapper(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):

@@ -1,1 +1,1 @@
-"""Exact answers, and search."""
+"""Exact answers: options' models, unrolling, and the solvers."""

@@ -19,7 +19,7 @@ import attrs
 import numpy as np
 
 from hrl import jit
-from hrl.core.ragged import row_starts
+from hrl.core.sparse import row_starts
 from hrl.planning.ordering import outward
 from hrl.planning.problem import Problem, Rows, Solved
 
@@ -80,7 +80,7 @@ class _Iteration:
         arguments = problem, rows, chain, self.values, self.next, self.chosen, enough
         follow, previous = jit.Compiled(_follow_policy, *arguments), math.inf
         # All values begin equal, so the first backup need not look at the outcomes.
-        myopic = attrs.evolve(problem, first=np.zeros(len(problem.first), np.int32))
+        myopic = attrs.evolve(problem, indptr=np.zeros(len(problem.indptr), np.int32))
         jit.call(Problem.back_up, myopic, self.values, self.next, self.chosen)
         self.next += problem.gamma * self.values
         while self.bound <= previous / 2:

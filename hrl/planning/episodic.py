@@ -14,10 +14,10 @@ from scipy.sparse import csgraph
 
 from hrl import jit
 from hrl.core.checks import first_true
-from hrl.core.ragged import entries_of, row_of_entries, row_sums
-from hrl.core.unrolled import reachable
+from hrl.core.sparse import entries_of, row_of_entries, row_sums
 from hrl.planning.ordering import outward
 from hrl.planning.problem import NeverEnds, Problem, Solved
+from hrl.planning.unrolled import reachable
 
 
 def solve_episodic(problem: Problem, tol: float) -> Solved:
@@ -114,8 +114,8 @@ def _towards_the_end(problem: Problem) -> np.ndarray:
     distance = _distances(problem)
     node = problem.node_of_rows()
     after = distance[problem.successor]
-    nearer = (after >= 0) & (after < distance[node[row_of_entries(problem.first)]])
-    progress = problem.terminates + row_sums(problem.first, problem.probability * nearer)
+    nearer = (after >= 0) & (after < distance[node[row_of_entries(problem.indptr)]])
+    progress = problem.terminates + row_sums(problem.indptr, problem.probability * nearer)
     chosen, order = np.full(problem.n_nodes, -1, np.int32), np.lexsort((-progress, node))
     acts = np.diff(problem.first_row) > 0
     chosen[acts] = order[problem.first_row[:-1][acts]]
@@ -178,7 +178,7 @@ def _best_prize(problem: Problem) -> np.ndarray:
 
 def _circles(problem: Problem, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The maximal end components within some rows: a mask of theirs, and each node's, or -1."""
-    node, row, n = problem.node_of_rows(), row_of_entries(problem.first), problem.n_nodes
+    node, row, n = problem.node_of_rows(), row_of_entries(problem.indptr), problem.n_nodes
     while True:
         rows = _closed(problem, rows, np.bincount(node[rows], minlength=n) == 0)
         kept = rows[row]

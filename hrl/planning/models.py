@@ -14,13 +14,13 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from hrl.core import checks
-from hrl.core.mdp import MDP
-from hrl.core.option import Option
-from hrl.core.ragged import row_starts
-from hrl.core.unrolled import reachable
+from hrl.core.sparse import row_starts
+from hrl.options.option import Option
 from hrl.planning.linear import System
 from hrl.planning.problem import NeverEnds
 from hrl.planning.smdp import SMDP
+from hrl.planning.unrolled import reachable
+from hrl.worlds.mdp import MDP
 
 MOST_WORK = 2 * 10**9
 _BLOCK = 2**22
@@ -49,10 +49,10 @@ def option_model(mdp: MDP, option: Option) -> OptionModel:
     # Entries cover the states where it can start, too; a primitive has none.
     states = np.append(smdp.starts.rows(), smdp.table.entries.rows())
     own = np.flatnonzero(np.append(smdp.starts.column, smdp.table.entries.column) == 0)
-    states, first = np.unique(states[own], return_index=True)
-    rows = own[first]
+    states, indptr = np.unique(states[own], return_index=True)
+    rows = own[indptr]
     spread = sparse.csr_array((np.ones(len(rows)), (states, rows)), (S, len(R)))
-    return OptionModel(spread @ R, spread @ F, spread @ duration, np.diff(smdp.starts.first) > 0)
+    return OptionModel(spread @ R, spread @ F, spread @ duration, np.diff(smdp.starts.indptr) > 0)
 
 
 def row_models(smdp: SMDP) -> tuple[np.ndarray, Any, np.ndarray]:
@@ -90,14 +90,14 @@ def _solve_sparse(system: System, C: Any, B: Any) -> Any:
             f"F could have {size:,} entries, over the limit of {MOST_WORK:,}. solve and evaluate"
             " do not need it"
         )
-    first = row_starts(counts)
-    packed = sparse.csc_array((B.data, (B.row, which - first[part[B.row]])))
+    indptr = row_starts(counts)
+    packed = sparse.csc_array((B.data, (B.row, which - indptr[part[B.row]])))
     packed.resize(n, counts.max())
     pieces, width = [], max(1, _BLOCK // n)
     for begin in range(0, counts.max(), width):
         block = system.solve(packed[:, begin : begin + width].toarray())
         row, column = np.nonzero(block > 0)
-        pieces.append((block[row, column], row, exits[first[part[row]] + begin + column] % S))
+        pieces.append((block[row, column], row, exits[indptr[part[row]] + begin + column] % S))
     values, row, column = map(np.concatenate, zip(*pieces, strict=True))
     return sparse.csr_array((values, (row, column)), (n, S))
 
@@ -112,11 +112,11 @@ def value_iteration(
     smdp, S = SMDP(mdp, options), mdp.n_states
     smdp.check_decisions()
     R, F, _ = row_models(smdp)
-    R, F, acts = R[: smdp.n_slots], F[: smdp.n_slots], np.diff(smdp.starts.first) > 0
+    R, F, acts = R[: smdp.n_pairs], F[: smdp.n_pairs], np.diff(smdp.starts.indptr) > 0
     held = [mdp.index(label) for label in fixed or {}]
     values = np.zeros((checks.whole("sweeps", sweeps, 0) + 1, S))
     values[:, held] = [checks.number("A fixed value", v) for v in (fixed or {}).values()]
     for before, after in itertools.pairwise(values):
-        after[acts] = np.maximum.reduceat(R + F @ before, smdp.starts.first[:-1][acts])
+        after[acts] = np.maximum.reduceat(R + F @ before, smdp.starts.indptr[:-1][acts])
         after[held] = before[held]
     return values

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hrl.core.mdp import MDP
-from hrl.core.outcomes import CUT, TERMINATED
+from hrl.worlds.mdp import MDP
+from hrl.worlds.outcomes import CUT, TERMINATED
 
 
 def best_paths(mdp: MDP, q: Any, start: Any, *, most: int = 1000) -> list[list[Any]]:
@@ -37,7 +37,7 @@ def _greedy_moves(mdp: MDP, q: np.ndarray) -> Iterator[tuple[Any, Any]]:
     best = np.full(mdp.n_states, -np.inf)
     np.maximum.at(best, states, values)
     for row in np.flatnonzero(np.isclose(values, best[states], rtol=1e-9, atol=0)):
-        listed, state = np.arange(o.first[row], o.first[row + 1]), int(states[row])
+        listed, state = np.arange(o.indptr[row], o.indptr[row + 1]), int(states[row])
         for i in listed[o.probability[listed] == o.probability[listed].max()]:
             after = int(o.next_state[i])
             if o.ending[i] == TERMINATED:

@@ -9,11 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from hrl import jit
-from hrl.core import checks, unrolled
-from hrl.core.mdp import MDP
-from hrl.core.option_table import OptionTable
-from hrl.core.ragged import row_of_entries, row_starts
-from hrl.planning import linear
+from hrl.core import checks
+from hrl.core.sparse import row_of_entries, row_starts
+from hrl.options.tabulated import OptionTable
+from hrl.planning import linear, unrolled
+from hrl.worlds.mdp import MDP
 
 
 def _indices(values: Any) -> np.ndarray:
@@ -30,13 +30,13 @@ class Problem:
 
     Attributes:
         first_row: where each node's rows begin. A node without rows is worth 0.
-        first: where each row's `successor`s and `probability`s begin.
+        indptr: where each row's `successor`s and `probability`s begin.
         terminates: each row's chance of terminating.
         describe: names a node, for messages.
     """
 
     first_row: np.ndarray = attrs.field(converter=_indices)
-    first: np.ndarray = attrs.field(converter=_indices)
+    indptr: np.ndarray = attrs.field(converter=_indices)
     successor: np.ndarray = attrs.field(converter=_indices)
     probability: np.ndarray = attrs.field(converter=jit.constant)
     reward: np.ndarray = attrs.field(converter=jit.constant)
@@ -48,18 +48,22 @@ class Problem:
     def of_actions(cls, mdp: MDP) -> "Problem":
         """The MDP's own arrays, uncopied."""
         o = mdp.outcomes
-        rows = o.first, o.onward, o.probability, o.mean_reward, o.terminates
-        return cls(mdp.choices.first, *rows, mdp.gamma, lambda s: f"state {mdp.labels[s]!r}")
+        rows = o.indptr, o.onward, o.probability, o.mean_reward, o.terminates
+        return cls(mdp.choices.indptr, *rows, mdp.gamma, lambda s: f"state {mdp.labels[s]!r}")
 
     @classmethod
     def of_options(cls, mdp: MDP, options: OptionTable) -> "Problem":
-        """Over the nodes and rows of `hrl.core.unrolled`."""
+        """Over the nodes and rows of `hrl.planning.unrolled`."""
         if options.starts is mdp.choices:
             return cls.of_actions(mdp)
-        steps = unrolled.unroll(mdp, options)
+        steps = unrolled.single_steps(mdp, options)
         return cls(
-            *(steps.first_row, steps.moves.indptr, steps.moves.indices, steps.moves.data),
-            *(steps.reward, steps.terminates),
+            first_row=steps.first_row,
+            indptr=steps.moves.indptr,
+            successor=steps.moves.indices,
+            probability=steps.moves.data,
+            reward=steps.reward,
+            terminates=steps.terminates,
             gamma=mdp.gamma,
             describe=lambda node: unrolled.describe_node(mdp, options, node),
         )
@@ -73,18 +77,18 @@ class Problem:
 
     def moves(self) -> Any:
         """The probabilities as a sparse array (rows, nodes + 1)."""
-        parts = self.probability, self.successor, self.first
+        parts = self.probability, self.successor, self.indptr
         return sparse.csr_array(parts, (len(self.reward), self.n_nodes + 1))
 
     def graph(self) -> Any:
         """Which nodes can follow which, as a sparse array (nodes + 1, nodes + 1)."""
-        first = np.pad(self.first[self.first_row], (0, 1), "edge")
-        edges = np.ones(len(self.successor), bool), self.successor, first
+        indptr = np.pad(self.indptr[self.first_row], (0, 1), "edge")
+        edges = np.ones(len(self.successor), bool), self.successor, indptr
         return sparse.csr_array(edges, (self.n_nodes + 1, self.n_nodes + 1))
 
     def with_rows(self, rows: np.ndarray, per_node: np.ndarray) -> "Problem":
         """These rows, the first `per_node[0]` of them for node 0, and so on."""
-        size = int((self.first[rows + 1] - self.first[rows]).sum())
+        size = int((self.indptr[rows + 1] - self.indptr[rows]).sum())
         copy = Rows.room_for(len(rows), size)
         jit.call(Rows.fill, copy, self, rows.astype(np.int32))
         return copy.problem(row_starts(per_node), self.terminates[rows], self)
@@ -105,13 +109,19 @@ class Problem:
         mix = mix[acts]
         moves = mix @ self.moves()
         return Problem(
-            *(row_starts(acts), moves.indptr, moves.indices, moves.data),
-            *(mix @ self.reward, mix @ self.terminates, self.gamma, self.describe),
+            first_row=row_starts(acts),
+            indptr=moves.indptr,
+            successor=moves.indices,
+            probability=moves.data,
+            reward=mix @ self.reward,
+            terminates=mix @ self.terminates,
+            gamma=self.gamma,
+            describe=self.describe,
         )
 
     def row_value(self, row: int, values: np.ndarray) -> float:
         total = 0.0
-        for i in range(self.first[row], self.first[row + 1]):
+        for i in range(self.indptr[row], self.indptr[row + 1]):
             total += self.probability[i] * values[self.successor[i]]
         return self.reward[row] + self.gamma * total
 
@@ -153,7 +163,7 @@ class Problem:
 
     @functools.cached_property
     def longest_row(self) -> int:
-        return int(np.diff(self.first).max(initial=0))
+        return int(np.diff(self.indptr).max(initial=0))
 
     @functools.cached_property
     def _largest_reward(self) -> float:
@@ -164,7 +174,7 @@ class Problem:
 class Rows:
     """Room for a copy of some of a problem's rows."""
 
-    first: np.ndarray
+    indptr: np.ndarray
     successor: np.ndarray
     probability: np.ndarray
     reward: np.ndarray
@@ -177,15 +187,15 @@ class Rows:
     def fill(self, source: Problem, rows: np.ndarray) -> None:
         size = 0
         for i in range(len(rows)):
-            for k in range(source.first[rows[i]], source.first[rows[i] + 1]):
+            for k in range(source.indptr[rows[i]], source.indptr[rows[i] + 1]):
                 self.successor[size] = source.successor[k]
                 self.probability[size] = source.probability[k]
                 size += 1
-            self.first[i + 1], self.reward[i] = size, source.reward[rows[i]]
+            self.indptr[i + 1], self.reward[i] = size, source.reward[rows[i]]
 
     def problem(self, first_row: np.ndarray, terminates: np.ndarray, like: Problem) -> Problem:
         """A view of these rows, which follows them if they are filled again."""
-        rows = self.first, self.successor, self.probability, self.reward, terminates
+        rows = self.indptr, self.successor, self.probability, self.reward, terminates
         return Problem(first_row, *rows, like.gamma, like.describe)
 
 

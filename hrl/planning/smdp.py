@@ -7,14 +7,15 @@ import attrs
 import numpy as np
 from scipy import sparse
 
-from hrl.core import checks, unrolled
-from hrl.core.mdp import MDP
-from hrl.core.option import option_list, primitives
-from hrl.core.option_table import OptionTable
-from hrl.core.ragged import entries_of, row_sums
+from hrl.core import checks
+from hrl.core.sparse import entries_of, row_sums
+from hrl.options.option import option_list, primitives
+from hrl.options.tabulated import OptionTable
+from hrl.planning import unrolled
 from hrl.planning.discounted import solve_discounted
 from hrl.planning.episodic import solve_episodic
 from hrl.planning.problem import NeverEnds, Problem, Solved
+from hrl.worlds.mdp import MDP
 
 
 def optimise(problem: Problem, tol: float) -> Solved:
@@ -22,7 +23,7 @@ def optimise(problem: Problem, tol: float) -> Solved:
 
 
 class SMDP:
-    """`starts` holds the (state, option) pairs that can start, whose slots are the first rows."""
+    """`starts` holds the (state, option) pairs that can start, which are the first rows."""
 
     def __init__(self, mdp: MDP, options: Any, table: OptionTable | None = None) -> None:
         if not isinstance(mdp, MDP):
@@ -34,7 +35,7 @@ class SMDP:
             self.problem = Problem.of_options(mdp, self.table)
         else:
             self.starts, self.problem = mdp.choices, Problem.of_actions(mdp)
-        self.n_slots = len(self.starts.column)
+        self.n_pairs = len(self.starts.column)
 
     @functools.cached_property
     def options(self) -> list[Any]:
@@ -78,7 +79,7 @@ class SMDP:
             weights, total = 1.0 * (policy[starts.rows()] == starts.column), 1.0 * (policy != -1)
         else:
             weights, total = policy[starts.rows(), starts.column], abs(policy).sum(axis=1)
-        sums, live = row_sums(starts.first, weights), ~self.mdp.terminal
+        sums, live = row_sums(starts.indptr, weights), ~self.mdp.terminal
         for problem, bad in [
             (
                 "picks an option that cannot start, or a probability below 0,",
@@ -92,8 +93,8 @@ class SMDP:
             if (s := checks.first_true(bad & live)) is not None:
                 raise ValueError(f"The policy {problem} in state {self.mdp.labels[s]!r}")
         usable = (live & (sums > 0))[starts.rows()]
-        weights = np.divide(weights, sums[starts.rows()], out=np.zeros(self.n_slots), where=usable)
-        weights = np.pad(weights, (0, len(self.problem.reward) - self.n_slots), constant_values=1)
+        weights = np.divide(weights, sums[starts.rows()], out=np.zeros(self.n_pairs), where=usable)
+        weights = np.pad(weights, (0, len(self.problem.reward) - self.n_pairs), constant_values=1)
         chain = self.problem.mixed(weights)
         met = unrolled.reachable(
             chain.graph(),
@@ -112,24 +113,24 @@ class SMDP:
         """
         state, S = self.table.entries.rows(), self.mdp.n_states
         where = np.ones(len(state), bool) if where is None else where
-        others, widths = entries_of(self.starts.first, state[where])
+        others, widths = entries_of(self.starts.indptr, state[where])
         counts = np.zeros(len(state), int)
         counts[where] = widths
-        own = self.n_slots + np.arange(len(state))
+        own = self.n_pairs + np.arange(len(state))
         rows = np.append(
-            np.arange(self.n_slots), np.insert(others, np.cumsum(counts) - counts, own)
+            np.arange(self.n_pairs), np.insert(others, np.cumsum(counts) - counts, own)
         )
         return self.problem.with_rows(
-            rows, np.append(np.diff(self.starts.first[: S + 1]), counts + 1)
+            rows, np.append(np.diff(self.starts.indptr[: S + 1]), counts + 1)
         )
 
     def interrupted_with(self, chances: np.ndarray) -> Problem:
         """The problem in which an option that arrives at each entry stops with that chance."""
         problem, state, n = self.problem, self.table.entries.rows(), self.problem.n_nodes + 1
-        chances = chances * (np.diff(self.starts.first)[state] > 0)
+        chances = chances * (np.diff(self.starts.indptr)[state] > 0)
         entry = self.mdp.n_states + np.arange(len(state))
         shifts = np.append(-chances, chances), (np.tile(entry, 2), np.append(entry, state))
         moves = problem.moves() @ (sparse.eye_array(n) + sparse.csr_array(shifts, (n, n)))
         return attrs.evolve(
-            problem, first=moves.indptr, successor=moves.indices, probability=moves.data
+            problem, indptr=moves.indptr, successor=moves.indices, probability=moves.data
         )

@@ -10,13 +10,13 @@ from scipy import sparse
 
 from hrl.core import checks
 from hrl.core.labels import Labels
-from hrl.core.mdp import MDP
-from hrl.core.option import Local, Option
-from hrl.core.outcomes import Listing
-from hrl.core.ragged import row_of_entries
-from hrl.core.tabulation import without_view
+from hrl.core.sparse import row_of_entries
+from hrl.options.option import Local, Option
+from hrl.options.tabulation import without_view
 from hrl.planning.problem import Solved
 from hrl.planning.smdp import SMDP, optimise
+from hrl.worlds.mdp import MDP
+from hrl.worlds.outcomes import Listing
 
 
 class Solution:
@@ -40,18 +40,18 @@ class Solution:
 
     def __getstate__(self) -> dict[str, Any]:
         """Its numbers, without the world and the options, which may hold any function."""
-        return {**vars(self), "q_by_slot": self.q_by_slot, "_problem": None}
+        return {**vars(self), "q_by_pair": self.q_by_pair, "_problem": None}
 
     def __repr__(self) -> str:
         return f"Solution(value={self.value:.10g}, error_bound={self.error_bound:.2g})"
 
     @functools.cached_property
-    def q_by_slot(self) -> np.ndarray:
+    def q_by_pair(self) -> np.ndarray:
         return self._problem.row_values(self._values)[: len(self._starts.column)]
 
     @functools.cached_property
     def Q(self) -> np.ndarray:
-        return self._starts.dense(self.q_by_slot)
+        return self._starts.dense(self.q_by_pair)
 
     @functools.cached_property
     def policy(self) -> np.ndarray:

@@ -1,5 +1,1 @@
-"""Runs agents over seeds: budgets, threads, checkpoints and progress."""
-
-from hrl.runner.run import run
-
-__all__ = ["run"]
+"""Runs agents over seeds: the loop, budgets, threads, checkpoints and progress."""

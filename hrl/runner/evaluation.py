@@ -7,18 +7,18 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hrl import jit
+from hrl.agents.agent import Agent
+from hrl.agents.greedy import Greedy, has_greedy_policy
+from hrl.agents.task import ListedTask, Task
 from hrl.core import hooks
 from hrl.core.random import seed_words
-from hrl.core.table import StateTable
-from hrl.core.unrolled import reachable
-from hrl.learning.agent import Agent
-from hrl.learning.greedy import Greedy, has_greedy_policy
-from hrl.learning.loop import Log, Loop
-from hrl.learning.task import ListedTask, Task
-from hrl.planning.greedy import GreedyValue
+from hrl.planning.policy_value import GreedyValue
 from hrl.planning.problem import NeverEnds, Problem
 from hrl.planning.smdp import SMDP, optimise
+from hrl.planning.unrolled import reachable
 from hrl.runner.budget import Budget
+from hrl.runner.loop import Log, Loop
+from hrl.values.table import StateTable
 
 _TOL = 1e-11
 
@@ -128,8 +128,8 @@ class ExactEvaluator:
         return optimise(problem.within(met), _TOL).values
 
     def _q_from(self, problem: Problem, values: np.ndarray) -> np.ndarray:
-        """By slot; −∞ for those that are left out of the comparison."""
-        q = problem.row_values(values)[: self.smdp.n_slots]
+        """By position; −∞ for those that are left out of the comparison."""
+        q = problem.row_values(values)[: self.smdp.n_pairs]
         return np.where(self.met[self.smdp.starts.rows()], q, -np.inf)
 
     def _q_under(self, chances: np.ndarray) -> np.ndarray:
@@ -137,7 +137,7 @@ class ExactEvaluator:
         try:
             return self._q_from(problem, self._optimum(problem))
         except NeverEnds:
-            return np.full(self.smdp.n_slots, -np.inf)
+            return np.full(self.smdp.n_pairs, -np.inf)
 
     def bound_to(self, training: Loop) -> Evaluate:
         agent = training.agent

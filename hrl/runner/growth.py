@@ -3,10 +3,10 @@
 from typing import Any
 
 from hrl import jit
+from hrl.agents.agent import Agent, Learner
+from hrl.agents.task import Task
 from hrl.core import hooks
-from hrl.learning.agent import Agent, Learner
-from hrl.learning.loop import Loop
-from hrl.learning.task import Task
+from hrl.runner.loop import Loop
 
 
 def fixtures(task: Task, loop: Loop) -> dict[str, Any]:

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrl import jit
-from hrl.analysis.job import Job
-from hrl.analysis.results import Results
+from hrl.agents.agent import Agent, prepared_copy
+from hrl.agents.greedy import Greedy, has_greedy_policy
+from hrl.agents.task import Task
 from hrl.core import checks
-from hrl.core.mdp import MDP
 from hrl.core.random import seed_words
-from hrl.learning.agent import Agent, prepared_copy
-from hrl.learning.greedy import Greedy, has_greedy_policy
-from hrl.learning.loop import Log, Loop
-from hrl.learning.task import Task
+from hrl.results.job import Job
+from hrl.results.results import Results
 from hrl.runner import unkept
+from hrl.runner.loop import Log, Loop
+from hrl.worlds.mdp import MDP
 
 _SCRAMBLED_SIZES = (2, 100, 10**4, 10**9)
 

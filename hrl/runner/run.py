@@ -5,12 +5,12 @@ from typing import Any
 
 import attrs
 
-from hrl.analysis import provenance
-from hrl.analysis.job import Job
-from hrl.analysis.results import Results
+from hrl.agents.agent import Agent
+from hrl.agents.task import Task
 from hrl.core import checks
-from hrl.learning.agent import Agent
-from hrl.learning.task import Task
+from hrl.results import provenance
+from hrl.results.job import Job
+from hrl.results.results import Results
 from hrl.runner.budget import Budget
 from hrl.runner.setup import Setup
 from hrl.runner.threads import available_cores

@@ -7,14 +7,15 @@ from typing import Any
 from tqdm import tqdm
 
 from hrl import jit
-from hrl.analysis import provenance
-from hrl.analysis.job import Job, MemoryBatch
-from hrl.learning.agent import Agent, prepared_copy
-from hrl.learning.loop import NEVER, Loop
-from hrl.learning.task import Task
+from hrl.agents.agent import Agent, prepared_copy
+from hrl.agents.task import Task
+from hrl.core.steps import NEVER
+from hrl.results import provenance
+from hrl.results.job import Job, MemoryBatch
 from hrl.runner import columns
 from hrl.runner.budget import Budget
 from hrl.runner.evaluation import evaluator_for
+from hrl.runner.loop import Loop
 from hrl.runner.threads import run_seeds
 from hrl.runner.worker import SeedLog, Worker
 
@@ -50,11 +51,11 @@ class Setup:
     ) -> Iterator[Job]:
         """Run the seeds, and yield those that are done after about every so many `seconds`."""
         is_long = len(seeds) * (self.budget.steps or 20 * self.loop.episodes) >= _LONG_RUN
-        crew = [
+        pool = [
             Worker(self.task, self.loop, self.budget, self.patience, self.evaluator, is_long)
             for _ in range(min(workers, len(seeds), self.task.most_workers))
         ]
-        crew[0].compile(seeds[0])
+        pool[0].compile(seeds[0])
         with tqdm(
             desc=name,
             total=len(seeds) * (self.budget.steps or self.loop.episodes),
@@ -65,9 +66,9 @@ class Setup:
             leave=False,
         ) as bar:
             while seeds:
-                logs = run_seeds(crew, seeds, bar, seconds)
+                logs = run_seeds(pool, seeds, bar, seconds)
                 job = self._job(name, config, seeds[: len(logs)], logs)
-                job.facts["unkept"] = sorted({n for worker in crew for n in worker.unkept or ()})
+                job.facts["unkept"] = sorted({n for worker in pool for n in worker.unkept or ()})
                 yield job
                 seeds = seeds[len(logs) :]
 

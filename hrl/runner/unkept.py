@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrl import jit
-from hrl.learning.agent import Agent
+from hrl.agents.agent import Agent
 
 
 class Leaf(NamedTuple):

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrl import jit
+from hrl.agents.agent import check_exploration
+from hrl.agents.task import Task
 from hrl.core.random import seed_words
-from hrl.core.world import State
-from hrl.learning.agent import check_exploration
-from hrl.learning.loop import NEVER, Log, Loop
-from hrl.learning.task import Task
+from hrl.core.steps import NEVER, State
 from hrl.runner import growth, unkept
 from hrl.runner.budget import Budget
+from hrl.runner.loop import Log, Loop
 
 _SLICE_SECONDS = 0.05
 _LOG_ROWS = 2**18  # Enough for NumPy to ask for huge pages, which fault far less often.

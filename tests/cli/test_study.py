@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import hrl
-from hrl.analysis import provenance
+from hrl.results import provenance
 
 JOB = "episodes=5 out=study"
 HRL = [sys.executable, "-c", "import sys, hrl.cli.main as m; sys.exit(m.main())"]

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from hrl import jit
-from hrl.core.ragged import Lottery, Pairs, row_starts
 from hrl.core.random import Random, argmax
-from hrl.core.table import StateTable
-from hrl.core.world import Clock
+from hrl.core.sparse import AliasSampler, SparseIndex, row_starts
+from hrl.core.steps import Clock
+from hrl.values.table import StateTable
 
 
 def fill(rng, out):
@@ -25,8 +25,8 @@ def test_alias_tables_hold_their_probabilities(seed):
     rng = np.random.default_rng(seed)
     lengths = rng.integers(1, 40, 50)
     p = np.concatenate([rng.dirichlet(np.full(n, rng.choice([0.1, 1, 100]))) for n in lengths])
-    lottery = Lottery.of(row_starts(lengths), p)
-    keep, alias = (lottery.cells >> 31) / 2**32, lottery.cells % 2**31
+    sampler = AliasSampler.of(row_starts(lengths), p)
+    keep, alias = (sampler.cells >> 31) / 2**32, sampler.cells % 2**31
     implied = (keep + np.bincount(alias, 1 - keep, len(p))) / np.repeat(lengths, lengths)
     assert implied == pytest.approx(p, abs=1e-9)
 
@@ -40,7 +40,7 @@ def test_ties_are_uniform_and_exact():
 
 @pytest.mark.parametrize("n_columns", [5, 10**6])
 def test_pairs_are_found_with_or_without_a_lookup(n_columns):
-    pairs = Pairs.of(np.array([0, 0, 0, 2]), np.array([0, 2, 4, 3]), (3, n_columns))
+    pairs = SparseIndex.of(np.array([0, 0, 0, 2]), np.array([0, 2, 4, 3]), (3, n_columns))
     rows, columns = np.divmod(np.arange(15), 5)
     assert pairs.find_all(rows, columns).tolist() == [0, -1, 1, -1, 2, *[-1] * 8, 3, -1]
 
@@ -49,7 +49,7 @@ def test_a_table_always_knows_its_maxima():
     draws, rng, table = (
         np.random.default_rng(0),
         Random.from_seed(0),
-        StateTable.filled(Pairs.full(1, 4), Clock(), 0.0),
+        StateTable.filled(SparseIndex.full(1, 4), Clock(), 0.0),
     )
     for option, value in draws.integers(4, size=(3000, 2)):
         table.set(0, option, float(value))

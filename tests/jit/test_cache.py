@@ -80,7 +80,7 @@ def test_the_checked_pass_catches_a_negative_index_in_hrls_own_code(tmp_path):
         import numpy, hrl
         ones = numpy.ones(2)
         try:
-            hrl.jit.call(hrl.core.ragged._add_products, numpy.array([-1, 0]), ones, ones, ones[:1])
+            hrl.jit.call(hrl.core.sparse._add_products, numpy.array([-1, 0]), ones, ones, ones[:1])
         except IndexError:
             print("caught")
     """

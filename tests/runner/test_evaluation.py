@@ -4,7 +4,7 @@ import pytest
 from worlds import random_mdp, random_option
 
 import hrl
-from hrl.planning import greedy
+from hrl.planning import policy_value as greedy
 
 
 def greedy_policy(q):

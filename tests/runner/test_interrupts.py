@@ -53,7 +53,7 @@ class Dawdling(hrl.QLearning):
 )
 def test_in_a_run(monkeypatch, make, workers):
     monkeypatch.setattr(hrl.runner.setup, "_LONG_RUN", 10**18)
-    monkeypatch.setattr(hrl.learning.mcts, "MOST_NODES", 1000)
+    monkeypatch.setattr(hrl.agents.mcts, "MOST_NODES", 1000)
     settings = {"window": HOURS, "seeds": 2, "workers": workers}
     hrl.run(LOOP, make(2), steps=1, **settings)
     interrupt(lambda: hrl.run(LOOP, make(HOURS), steps=HOURS, **settings))

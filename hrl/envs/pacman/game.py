@@ -8,12 +8,12 @@ import attrs
 from hrl import jit
 from hrl.core import checks
 from hrl.core.random import Random
-from hrl.core.simulator import Module, Simulator
 from hrl.core.view import View
-from hrl.envs.grid import MOVES
 from hrl.envs.pacman import senses, skills
 from hrl.envs.pacman.maze import Maze
 from hrl.envs.pacman.senses import BIG_DOT, BITS, DOT, GHOST, NOTHING, Senses
+from hrl.worlds.grid import MOVES
+from hrl.worlds.simulator import Module, Simulator
 
 
 class Position(NamedTuple):

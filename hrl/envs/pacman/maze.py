@@ -11,8 +11,8 @@ from scipy.sparse import csgraph
 from hrl import jit
 from hrl.core import checks
 from hrl.core.labels import Cells
-from hrl.envs import text_grid
-from hrl.envs.grid import neighbours
+from hrl.files import text_grid
+from hrl.worlds.grid import neighbours
 
 MOST_CELLS = 5000
 MOST_GHOSTS = 16

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from hrl.core.option import Option
-from hrl.core.simulator import Module
 from hrl.core.view import View
 from hrl.envs.pacman.senses import BIG_DOT, DOT, FAR, GHOST, NO_WAY
+from hrl.options.option import Option
+from hrl.worlds.simulator import Module
 
 NEAR = 3
 SAFE = 3

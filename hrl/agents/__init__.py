@@ -1,0 +1,1 @@
+"""The base classes, and a file for each algorithm."""

@@ -1,0 +1,1 @@
+"""MAXQ: its task graph, and the learner."""

@@ -1,0 +1,24 @@
+"""SMDP Q-learning (Sutton, Precup and Singh 1999, section 3.2), and Q-learning as its case."""
+
+import attrs
+
+from hrl.agents.agent import Learner
+from hrl.core import checks
+from hrl.options.execution import Transition
+
+
+@attrs.define
+class SMDPQLearning(Learner):
+    """Learns the value of each option from its whole executions."""
+
+    def learn_from_option(self, t: Transition) -> None:
+        """Q(s, o) += α [R + γᵏ max Q(s′, ·) − Q(s, o)]."""
+        target = t.reward + t.discount * self.q.best_value(t.next_state)
+        self.q.move_towards(t.state, t.option, target, self.alpha)
+
+
+@attrs.define
+class QLearning(SMDPQLearning):
+    """SMDP Q-learning over the world's primitives (Watkins 1989)."""
+
+    options: None = attrs.field(default=None, init=False, repr=False, metadata=checks.PYTHON_ONLY)

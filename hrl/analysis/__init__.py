@@ -1,1 +1,0 @@
-"""Results, and all that reads them: storage, statistics, plots and tables."""

@@ -1,5 +1,0 @@
-"""A study's figures, tables and methods, ready for a paper."""
-
-from hrl.analysis.report.writer import write_report
-
-__all__ = ["write_report"]

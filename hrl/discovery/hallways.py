@@ -1,0 +1,100 @@
+"""Finds the rooms and doorways of a grid, and makes the options that cross each room."""
+
+import numpy as np
+from scipy import ndimage
+
+from hrl.core.labels import Cells
+from hrl.options.option import Option
+from hrl.options.tabulated import OptionTable
+from hrl.planning.subgoals import heading_for
+from hrl.planning.unrolled import find_trap
+from hrl.worlds.grid import GridMDP, neighbours
+from hrl.worlds.mdp import MDP
+
+_WIDEST_DOOR = 3
+
+
+def hallway_options(mdp: MDP, *, to_goals: bool | None = None) -> list[Option]:
+    """For each room, an option to each of its hallways (Sutton, Precup and Singh 1999).
+
+    It starts in the room or in its other hallways, and stops outside the room. Its policy is the
+    best for reaching that hallway in the world without goals or rewards.
+
+    `to_goals` adds an option to the goals of each room that has any. By default it does so only
+    if the others would never go there: the room is a dead end, or no move slips off their way.
+    """
+    if not isinstance(mdp, GridMDP):
+        raise TypeError(f"Hallway options need a grid world, such as four_rooms, not {mdp!r}")
+    plain, layout, options = mdp.without_goals(), rooms_and_doors(mdp.cells), []
+    through = {int(door[0]) for _, doors in layout if len(doors) > 1 for door in doors}
+
+    def leading(room: np.ndarray, targets: np.ndarray, entrances: list[np.ndarray]) -> Option:
+        inside = np.setdiff1d(room, targets)
+        name = f"room {mdp.labels[room[0]]} to {mdp.labels[targets[0]]}"
+        return heading_for(plain, targets, inside, np.concatenate([inside, *entrances]), None, name)
+
+    for room, doors in layout:
+        for door in doors:
+            # In a door between two dead ends nothing else could start.
+            others = [d for d in doors if d is not door or int(d[0]) not in through]
+            options.append(leading(room, door, others))
+    if not options:
+        raise ValueError(
+            f"This map has no doorway, at most {_WIDEST_DOOR} cells wide, between rooms"
+        )
+    is_goal = np.zeros(mdp.n_states, bool)
+    is_goal[mdp.outcomes.next_state[mdp.outcomes.reward > 0]] = True
+    goals = [(room, room[(is_goal & mdp.terminal)[room]], doors) for room, doors in layout]
+    goals = [(room, targets, doors) for room, targets, doors in goals if len(targets)]
+    if to_goals is None and goals:
+        is_dead_end = any(len(doors) < 2 for *_, doors in goals)
+        to_goals = is_dead_end or (
+            not mdp.slip and find_trap(mdp, OptionTable.of(mdp, options)) is not None
+        )
+    return options + [leading(*goal) for goal in goals if to_goals]
+
+
+def rooms_and_doors(cells: Cells) -> list[tuple[np.ndarray, list[np.ndarray]]]:
+    """The states of each room, and of each doorway that it touches."""
+    is_open, after = cells.numbers >= 0, neighbours(cells)
+    is_door = is_open & (
+        _doorways(cells, after)[cells.numbers] | _gaps(is_open) | _gaps(is_open.T).T
+    )
+    room, door = (ndimage.label(mask)[0][is_open] for mask in (is_open & ~is_door, is_door))
+    at = np.flatnonzero(door)
+    touches = np.unique(np.stack([room[after[at]].ravel(), np.repeat(door[at], 4)], 1), axis=0)
+    rooms, doors = (_split(np.argsort(n, kind="stable"), n, n.max()) for n in (room, door))
+    touched = _split(touches[:, 1], touches[:, 0], room.max())
+    return [(r, [doors[d - 1] for d in own]) for r, own in zip(rooms, touched, strict=True)]
+
+
+def _gaps(is_open: np.ndarray) -> np.ndarray:
+    """The mask of short gaps in a wall that runs along a row, with wider space on both sides."""
+    run = ndimage.label(is_open, [[0, 0, 0], [1, 1, 1], [0, 0, 0]])[0]
+    size = np.bincount(run.ravel())
+    length = np.pad(size[run] * is_open, ((1, 1), (0, 0)))
+    fits = (length[:-2] > length[1:-1]) & (length[2:] > length[1:-1]) & is_open
+    is_gap = (np.bincount(run.ravel(), fits.ravel()) == size) & (size > 1) & (size <= _WIDEST_DOOR)
+    # A pillar, too, leaves a gap beside it, so the wall must go on past at least one of its ends.
+    wall = ~np.pad(is_open, ((0, 0), (2, 2)))
+    ends = (wall[:, :-4] & wall[:, 1:-3]).astype(int) + (wall[:, 3:-1] & wall[:, 4:])
+    ends[:, [1, -2]] -= (wall[:, [2, -3]]) & (ends[:, [1, -2]] > 0)
+    return (is_gap & (np.bincount(run.ravel(), ends.ravel()) > 0))[run] & is_open
+
+
+def _split(items: np.ndarray, group: np.ndarray, n_groups: int) -> list[np.ndarray]:
+    """Items that are sorted by group, as one array for each of the groups 1 to `n_groups`."""
+    return np.split(items, np.cumsum(np.bincount(group, minlength=n_groups + 1))[:-1])[1:]
+
+
+def _doorways(cells: Cells, after: np.ndarray) -> np.ndarray:
+    """The mask of one cell midway along each passage that is one cell wide and no dead end."""
+    is_open = cells.numbers >= 0
+    wide = ndimage.binary_opening(is_open, np.ones((2, 2), bool))[is_open]
+    ways = (after != np.arange(len(cells))[:, None]).sum(axis=1)
+    narrow = ~wide & (ways <= 2)
+    passage = ndimage.label(is_open & narrow[cells.numbers])[0][is_open]
+    length = np.bincount(passage)
+    middle = np.argsort(passage, kind="stable")[np.cumsum(length) - 1 - length // 2]
+    through = (np.bincount(passage, ways < 2) == 0) & (np.arange(len(length)) > 0)
+    return np.isin(np.arange(len(cells)), middle[through])

@@ -1,1 +1,0 @@
-"""Agents, and the one loop that runs them."""

@@ -1,0 +1,1 @@
+"""`Option`, its one reader, the sets of options that agents use, and their execution."""

@@ -1,0 +1,93 @@
+"""The files of one stored batch of seeds. docs/storage.md gives the format."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import yaml
+
+from hrl.results.job import Columns, Job
+from hrl.results.provenance import canonical
+
+FORMAT = 1
+MANIFEST = "job.json"
+
+
+class DamagedFile(ValueError):
+    def __init__(self, path: Path, problem: str) -> None:
+        super().__init__(f"{path} is damaged ({problem}). Run its job again to replace it")
+
+
+def _checksum(manifest: dict[str, Any]) -> int:
+    return zlib.crc32(canonical(manifest))
+
+
+def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:
+    """The contents of each file, by name."""
+    files = {f"{log}.parquet": _parquet(job.read(log)) for log in job.logs}
+    manifest = {
+        "format": FORMAT,
+        "agent": job.agent,
+        "config": job.config,
+        "facts": job.facts,
+        "seeds": job.seeds,
+        "unfinished": job.unfinished.tolist(),
+        "checksums": {name: zlib.crc32(contents) for name, contents in files.items()},
+        **extra,
+    }
+    files[MANIFEST] = json.dumps({**manifest, "checksum": _checksum(manifest)}).encode()
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    config = {**job.config, "seeds": job.seeds}
+    files["config.yaml"] = yaml.dump(
+        config, Dumper=dumper, sort_keys=False, default_flow_style=None
+    ).encode()
+    return files
+
+
+def _parquet(columns: Columns) -> bytes:
+    sink = pa.BufferOutputStream()
+    whole = {name: "DELTA_BINARY_PACKED" for name, c in columns.items() if c.dtype.kind == "i"}
+    pq.write_table(
+        pa.table(columns), sink, use_dictionary=False, column_encoding=whole, write_statistics=False
+    )
+    return sink.getvalue().to_pybytes()
+
+
+class StoredBatch:
+    """A batch on disk. Each file is checked against its checksum whenever it is read."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, path = folder, folder / MANIFEST
+        try:
+            self.manifest = json.loads(path.read_bytes())
+            version, checksum = self.manifest["format"], self.manifest.pop("checksum", None)
+        except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
+            raise DamagedFile(path, f"{type(error).__name__}: {error}") from None
+        if isinstance(version, int) and version > FORMAT:
+            raise ValueError(f"{path} has format {version}, but this hrl reads up to {FORMAT}")
+        if checksum != _checksum(self.manifest):
+            raise DamagedFile(path, "wrong checksum")
+        self.seeds: list[int] = self.manifest["seeds"]
+        self.unfinished: list[bool] = self.manifest["unfinished"]
+        self.provenance: dict[str, Any] = self.manifest["provenance"]
+
+    def contents(self, name: str) -> bytes:
+        path = self.folder / name
+        if not path.exists():
+            raise DamagedFile(path, "it is missing")
+        if zlib.crc32(contents := path.read_bytes()) != self.manifest["checksums"][name]:
+            raise DamagedFile(path, "wrong checksum")
+        return contents
+
+    def verify(self) -> None:
+        for name in self.manifest["checksums"]:
+            self.contents(name)
+
+    def read(self, log: str, columns: Sequence[str] | None = None) -> Columns:
+        file = pq.ParquetFile(pa.BufferReader(self.contents(f"{log}.parquet")))
+        table = file.read(columns, use_threads=False)
+        return {name: table[name].to_numpy() for name in table.column_names}

@@ -1,0 +1,141 @@
+"""A study is a folder: `jobs/<config>/<version>/<batch>/`, written only by atomic renames.
+
+The config's digest names a job, and a version is the code and input files that ran it. The file
+`jobs/<config>/current` names the version that was last asked for.
+"""
+
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from hrl.results import provenance
+from hrl.results.batch_files import DamagedFile, StoredBatch, encode
+from hrl.results.job import Job
+
+
+def write_atomically(path: Path, contents: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}")
+    try:
+        _write(temporary, contents, path)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _write(path: Path, contents: bytes, meant: Path) -> None:
+    try:
+        path.write_bytes(contents)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(meant)) from None
+
+
+def _visible(folder: Path) -> list[Path]:
+    """Subfolders, but for hidden ones: writes under way, or left by a killed process."""
+    entries = list(os.scandir(folder)) if folder.is_dir() else []
+    return sorted(Path(e.path) for e in entries if e.is_dir() and not e.name.startswith("."))
+
+
+def _numbers(job: Job) -> str:
+    return provenance.array_digest(c for log in job.logs for c in job.read(log).values())
+
+
+class Study:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser()
+
+    def home(self, config: dict[str, Any]) -> Path:
+        return self.folder / "jobs" / provenance.digest(config)
+
+    def save(self, job: Job, sources: dict[str, Any], order: int | None = None) -> None:
+        """Store a job's seeds as one batch of the version `sources`, and make that current."""
+        version = self.home(job.config) / provenance.digest(sources)
+        record = {**provenance.environment(), **job.batches[0].provenance, "sources": sources}
+        files = encode(job, {"provenance": record, "order": order or time.time_ns()})
+        final = version / f"seeds-{job.seeds[0]}-{job.seeds[-1]}-{provenance.digest(job.seeds)[:8]}"
+        temporary = version / f".{uuid.uuid4().hex}"
+        temporary.mkdir(parents=True)
+        try:
+            for name, contents in files.items():
+                _write(temporary / name, contents, final / name)
+            if not (version.parent / "current").exists():
+                self.make_current(version)
+            temporary.rename(final)
+        except OSError:
+            # Another process may have stored the same seeds of the same version meanwhile.
+            if not final.is_dir():
+                raise
+        finally:
+            shutil.rmtree(temporary, ignore_errors=True)
+        self.make_current(version)
+
+    def save_all(self, jobs: list[Job]) -> None:
+        """Store jobs made in Python, where only the numbers can tell one version from another.
+
+        A job joins the stored one of its config, unless they disagree on a seed that both have.
+        """
+        for job in jobs:
+            sources, stored = {"numbers": _numbers(job)}, self.job(self.home(job.config))
+            if stored and stored.batches[0].provenance["code"] == provenance.code_digest():
+                shared = sorted(set(job.seeds) & set(stored.seeds))
+                if not shared or _numbers(job.on(shared)) == _numbers(stored.on(shared)):
+                    sources = stored.batches[0].provenance["sources"]
+            self.save(job, sources)
+
+    def make_current(self, version: Path) -> None:
+        if self._current(version.parent) != version:
+            write_atomically(version.parent / "current", version.name.encode())
+
+    def _current(self, home: Path) -> Path | None:
+        pointer = home / "current"
+        return home / pointer.read_text("ascii", "replace").strip() if pointer.exists() else None
+
+    def resume(
+        self,
+        config: dict[str, Any],
+        is_current: Callable[[dict[str, Any]], bool],
+        report: Callable[[str], None],
+    ) -> list[StoredBatch]:
+        """The sound batches of the version whose sources pass `is_current`.
+
+        A damaged batch is reported, and hidden so that its seeds are run again.
+        """
+        for version in _visible(self.home(config)):
+            batches = []
+            for folder in _visible(version):
+                try:
+                    batch = StoredBatch(folder)
+                    if is_current(batch.provenance["sources"]):
+                        batch.verify()
+                        batches.append(batch)
+                except DamagedFile as error:
+                    report(str(error).replace("Run its job again to replace it", "Replacing it"))
+                    folder.rename(version / f".damaged-{folder.name}-{uuid.uuid4().hex[:8]}")
+            if batches:
+                self.make_current(version)
+                return batches
+        return []
+
+    def job(self, home: Path, seeds: list[int] | None = None) -> Job | None:
+        """The current version of a job, if it has any of these seeds."""
+        version = self._current(home)
+        if version is not None and (version == home or not version.is_dir()):
+            raise DamagedFile(home / "current", "it names no version")
+        batches = [StoredBatch(folder) for folder in _visible(version)] if version else []
+        batches.sort(key=lambda batch: batch.manifest["order"])
+        held = dict.fromkeys(seed for batch in batches for seed in batch.seeds)
+        shown = sorted(held) if seeds is None else [seed for seed in seeds if seed in held]
+        if not shown:
+            return None
+        manifest = batches[0].manifest
+        return Job(manifest["agent"], manifest["config"], manifest["facts"], shown, batches)
+
+    def jobs(self, seeds: list[int] | None = None) -> list[Job]:
+        jobs = [job for home in _visible(self.folder / "jobs") if (job := self.job(home, seeds))]
+        if not jobs:
+            raise FileNotFoundError(f"{self.folder} holds no finished job of hrl")
+        return sorted(jobs, key=lambda job: job.batches[0].manifest["order"])

@@ -1,0 +1,1 @@
+"""Value functions, and the schedules of their step sizes."""

@@ -1,0 +1,1 @@
+"""The kinds of world that users describe: MDPs, with their constructors, and simulators."""
