@@ -13,6 +13,7 @@ evaluate_every: null    # Primitive steps between evaluations of the greedy poli
 evaluation_episodes: 10 # Episodes to sample for each, in a world that is not an MDP.
 window: 1000            # Steps in a logged row, in a world that cannot end.
 workers: null           # Threads; by default one per core.
+leave_out: []           # Fields of the agent, such as large buffers, that the study need not keep.
 
 out: null               # The study folder; by default results/<experiment or env>.
 name: null              # The agent's name in tables; by default its config's.

@@ -97,7 +97,7 @@ def by_states(out: Path) -> list[Claim]:
         middle = (size + 1) // 2
         start, goal = (middle - 1, middle - 1), (middle + 1, middle + 2)
         world = hrl.envs.rooms(size, start=start, goal=goal)
-        nearer = [world.action_number(move) for move in ("down", "right")]
+        nearer = [world.actions.number(move) for move in ("down", "right")]
         search.search(world, start)
         spent, choices = np.transpose([_timed(search, world, start, i) for i in range(200)])
         times[world.n_states], right[world.n_states] = spent, np.isin(choices, nearer)

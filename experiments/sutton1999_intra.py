@@ -20,7 +20,7 @@ def with_costs(world: hrl.MDP) -> hrl.MDP:
     means = np.random.default_rng(0).uniform(-1, 0, (world.n_states, world.n_actions))
 
     def rewards(label: Any, action: str, reward: float) -> list[float]:
-        mean = reward + means[world.index(label), world.action_number(action)]
+        mean = reward + means[world.index(label), world.actions.number(action)]
         return [mean - 0.1, mean + 0.1]
 
     return with_rewards(world, rewards, world.gamma)

@@ -4,8 +4,9 @@ import importlib
 from typing import Any
 
 from hrl import arbitration, discovery, envs
-from hrl.agents.agent import Agent, Learner, Step, prepared
+from hrl.agents.agent import Agent, prepared
 from hrl.agents.intra_option import IntraOptionQLearning
+from hrl.agents.learner import Learner
 from hrl.agents.maxq.agent import MAXQ
 from hrl.agents.maxq.hierarchy import Child, Hierarchy, Subtask
 from hrl.agents.mcts import MCTS
@@ -21,11 +22,11 @@ from hrl.agents.subgoal_learning import SubgoalLearning
 from hrl.agents.tally import Tally
 from hrl.agents.task import Task
 from hrl.core.random import Random
+from hrl.core.steps import Step, Transition
 from hrl.core.view import View
 from hrl.files.graphs import read_graph
 from hrl.files.maps import read_map
 from hrl.jit import CompileError, uncompiled
-from hrl.options.execution import Transition
 from hrl.options.option import Option, primitives
 from hrl.planning.models import OptionModel, option_model, value_iteration
 from hrl.planning.paths import best_paths

@@ -11,6 +11,7 @@ import numpy as np
 from hrl import jit
 from hrl.agents.agent import Agent
 from hrl.agents.task import Task
+from hrl.core.frequencies import is_unlikely, with_tries
 from hrl.core.random import Random, seed_words
 from hrl.core.steps import State
 from hrl.options.option import Option, primitives
@@ -127,10 +128,11 @@ def check_world(world: Simulator | MDP, exact: MDP | None = None, *, steps: int 
     at about its frequency. An MDP is checked against its own lists.
     """
     task = Task.of(world, None)
-    views = [] if isinstance(world, MDP) else [world.view(), *(m.view for m in world.modules())]
-    indexers, seen = [task.indexer(view) for view in views if view], Counter[tuple[Any, ...]]()
-    scratch, state = np.zeros(task.n_options, np.int32), task.some_state
-    plain = _Walk(task.dynamics, task.options, Random(), scratch, state, state)
+    env, mdp = task.env, task.env.traits.model
+    views = [env.usual_view(None), *(module.view for module in env.modules())]
+    indexers, seen = [env.indexer(view) for view in views if view], Counter[tuple[Any, ...]]()
+    scratch, state = np.zeros(task.n_options, np.int32), env.traits.some_state
+    plain = _Walk(env, task.options, Random(), scratch, state, state)
     plain.rng.seed(seed_words(0, 1), 0)
     twin = jit.clone(plain)
     steppers = [jit.Compiled(_Walk.step, twin, anew) for anew in (False, True)]
@@ -149,28 +151,19 @@ def check_world(world: Simulator | MDP, exact: MDP | None = None, *, steps: int 
         for indexer in indexers:
             indexer.index(plain.after)
         seen[step] += 1
-    if isinstance(world, MDP):
-        seen = Counter(
-            {
-                (world.labels[s], a, world.labels[t], *rest): n
-                for (s, a, t, *rest), n in seen.items()
-            }
-        )
-    if (exact := world if exact is None and isinstance(world, MDP) else exact) is not None:
-        _check_frequencies(seen, exact)
+    if exact := exact or mdp:
+        labelled = {
+            (env.label(s), a, env.label(t), *rest): n for (s, a, t, *rest), n in seen.items()
+        }
+        _check_frequencies(labelled, exact)
 
 
-def _check_frequencies(seen: Counter[tuple[Any, ...]], exact: MDP) -> None:
-    tries = Counter[tuple[Any, ...]]()
-    for step, count in seen.items():
-        tries[step[:2]] += count
-    for (state, action, after, reward, ended), count in seen.items():
+def _check_frequencies(seen: dict[tuple[Any, ...], int], exact: MDP) -> None:
+    for (state, action, after, reward, ended), count, n in with_tries(seen):
         listed = exact.transitions(state, exact.actions[action]) if state in exact.labels else []
         p = sum(p for p, s, r, e in listed if (s, e) == (after, ended) and np.isclose(r, reward))
-        n = tries[state, action]
-        # By Hoeffding's inequality, a true world fails this with probability below 1e-8.
         _require(
-            p > 0 and 2 * n * (count / n - p) ** 2 <= 20,
+            p > 0 and not is_unlikely(count, n, p),
             f"Action {action} in state {state} led to {after} with reward {reward} {count} times in"
             f" {n}, but its exact probability is {p:.4g}",
         )

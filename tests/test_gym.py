@@ -180,7 +180,7 @@ def test_spaces_that_do_not_begin_at_0_mean_the_same_everywhere(interpreted, pol
 
 
 def test_an_option_of_another_world_is_refused_live(both):
-    with pytest.raises(ValueError, match="made for a world with other states"):
+    with pytest.raises(ValueError, match="cannot be carried"):
         hrl.run(live("FrozenLake-v1"), hrl.SMDPQLearning(both[4:]), steps=1)
     lake = hrl.envs.gymnasium("FrozenLake-v1", is_slippery=False)
     env = OptionWrapper(

@@ -1,4 +1,4 @@
-"""How to choose from values. `q` is anything with a table's `row` and `greedy`."""
+"""How to choose from values. Of a value function, only `row` and `greedy` are used."""
 
 import math
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core.random import Random, argmax, top_two
-from hrl.core.steps import Clock, State
+from hrl.core.steps import Clock, State, Transition
 
 
 @attrs.frozen
@@ -55,6 +55,24 @@ class Softmax:
             weight = _weight(value, best, temperature)
             total, weighted = total + weight, weighted + weight * value
         return weighted / total
+
+
+@attrs.define
+class Plan:
+    """The option that an on-policy rule has learned towards, and so must take next."""
+
+    option: int = -1
+
+    def take(self) -> int:
+        """It, or -1 if there is none."""
+        option, self.option = self.option, -1
+        return option
+
+    def make(self, t: Transition, option: int) -> None:
+        self.option = -1 if t.last else option
+
+    def renumber(self, numbers: np.ndarray) -> None:
+        self.option = int(numbers[self.option]) if self.option >= 0 else -1
 
 
 def _weight(value: float, best: float, temperature: float) -> float:

@@ -4,37 +4,20 @@ Q(s′, o) cannot serve: the option may be unable to start in s′, or never be 
 a cut execution be dropped, since those that remain are the short ones.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 import numpy as np
 
+from hrl.agents.revision import Revision
 from hrl.agents.task import Task
-from hrl.core.steps import State
+from hrl.core.protocols import OptionSet
+from hrl.core.steps import Step, Transition
 from hrl.core.view import View
-from hrl.options.execution import Transition
+from hrl.options.columns import CALLS
 from hrl.values.table import Table
 
-STOPPED = -1
 _LONGEST_TRAIL = 1024
-
-
-class Leg(NamedTuple):
-    """A step as the option under way took it.
-
-    Attributes:
-        call: the innermost option that was under way in `state`.
-        next_call: the one that goes on in `next_state`, or STOPPED.
-        discount: γ, or 0 at termination.
-        last: whether the episode is over.
-    """
-
-    state: State
-    call: int
-    discount: float
-    next_state: State
-    next_call: int
-    last: bool
 
 
 @attrs.define(eq=False)
@@ -45,16 +28,14 @@ class GoingOn:
     that ended: V where the option stopped, and G where it was cut.
 
     Attributes:
-        primitive: each call's action, or -1. A primitive is never cut, so it needs no G.
         positions, rewards, discounts: the trail of steps that wait for that end, `length` of them.
         cut: the position of the latest cut.
         rest: G there, from before that execution was learned from.
     """
 
     table: Table
-    alpha: Any
-    primitive: np.ndarray
-    positions: np.ndarray = attrs.Factory(lambda: np.zeros(_LONGEST_TRAIL, np.int64))
+    options: OptionSet
+    positions: np.ndarray = attrs.Factory(lambda: np.zeros(_LONGEST_TRAIL, np.int32))
     rewards: np.ndarray = attrs.Factory(lambda: np.zeros(_LONGEST_TRAIL))
     discounts: np.ndarray = attrs.Factory(lambda: np.zeros(_LONGEST_TRAIL))
     length: int = 0
@@ -62,27 +43,30 @@ class GoingOn:
     rest: float = 0.0
 
     @staticmethod
-    def of(task: Task, initial: Any, view: View | None, alpha: Any) -> "GoingOn | NeverCut":
+    def of(task: Task, initial: Any, view: View | None) -> "GoingOn | NeverCut":
         if not task.cuts_options:
             return NeverCut()
-        return GoingOn(task.table_of_calls(initial, view), alpha, task.options.primitive)
+        if task.revisions and np.ndim(initial):  # That array is for the options of the beginning.
+            initial = 0.0
+        return GoingOn(task.table_of(CALLS, initial, view), task.options)
 
-    def record(self, leg: Leg, reward: float) -> None:
-        if self.primitive[leg.call] >= 0:
+    def record(self, step: Step, reward: float, alpha: Any) -> None:
+        # A primitive is never cut, so it needs no G.
+        if self.options.calls.primitive[step.call] >= 0:
             return
-        self.positions[self.length] = self.table.position(leg.state, leg.call)
+        self.positions[self.length] = self.table.position(step.state, step.call)
         self.rewards[self.length] = reward
-        self.discounts[self.length] = leg.discount
+        self.discounts[self.length] = step.discount
         self.length += 1
-        if leg.next_call != STOPPED and (leg.last or self.length == len(self.positions)):
-            self.cut = self.table.position(leg.next_state, leg.next_call)
+        if not step.option_ended and (step.last or self.length == len(self.positions)):
+            self.cut = self.table.position(step.next_state, step.next_call)
             self.rest = self.at(self.cut)
-            self.settle(self.rest)
+            self.settle(self.rest, alpha)
 
     def is_waiting(self) -> bool:
         return self.length > 0
 
-    def settle(self, value: float) -> None:
+    def settle(self, value: float, alpha: Any) -> None:
         """Learn from the trail, given the value of where it ends.
 
         Going backward leaves most weight on a state's first visit, which chance has not selected.
@@ -91,7 +75,7 @@ class GoingOn:
             self.length -= 1
             position = self.positions[self.length]
             value = self.rewards[self.length] + self.discounts[self.length] * value
-            self.table.values[position] = self.table.moved(position, value, self.alpha)
+            self.table.values[position] = self.table.moved(position, value, alpha)
 
     def at(self, position: int) -> float:
         return self.table.values[position]
@@ -100,6 +84,20 @@ class GoingOn:
         """The return of the execution that was just cut."""
         return reward + discount * self.rest
 
+    def abandon(self) -> None:
+        self.length = 0
+
+    def moves(self, revision: Revision) -> np.ndarray:
+        """The new place of each position."""
+        return revision.positions(self.table)
+
+    def renumbered(self, revision: Revision) -> "GoingOn":
+        trail = self.positions[: self.length]
+        trail[:] = self.moves(revision)[trail]
+        if (trail < 0).any():
+            self.abandon()
+        return self
+
 
 @attrs.frozen(eq=False)
 class NeverCut:
@@ -107,13 +105,13 @@ class NeverCut:
 
     cut = 0
 
-    def record(self, leg: Leg, reward: float) -> None:
+    def record(self, step: Step, reward: float, alpha: Any) -> None:
         pass
 
     def is_waiting(self) -> bool:
         return False
 
-    def settle(self, value: float) -> None:
+    def settle(self, value: float, alpha: Any) -> None:
         pass
 
     def at(self, position: int) -> float:
@@ -121,6 +119,15 @@ class NeverCut:
 
     def completed(self, reward: float, discount: float) -> float:
         return reward
+
+    def abandon(self) -> None:
+        pass
+
+    def moves(self, revision: Revision) -> np.ndarray:
+        return np.empty(0, int)
+
+    def renumbered(self, revision: Revision) -> None:
+        """The new options may need a `GoingOn`."""
 
 
 def ending_with(t: Transition, reward: float) -> Transition:

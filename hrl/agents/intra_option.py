@@ -1,33 +1,31 @@
 """Intra-option Q-learning (Sutton, Precup and Singh 1999, section 6)."""
 
-from typing import Any
-
 import attrs
 import numpy as np
 
-from hrl import jit
-from hrl.agents.agent import Learner, Step, prepared
+from hrl.agents.agent import Agent, prepared
 from hrl.agents.going_on import NeverCut
+from hrl.agents.learner import Learner
+from hrl.agents.revision import Revision
 from hrl.agents.task import Task
 from hrl.core import checks
-from hrl.core.random import Random
-from hrl.core.sparse import SparseIndex, row_of_entries
-from hrl.options.tabulated import OptionTable
-from hrl.values.table import StateTable
+from hrl.core.steps import State, Step
+from hrl.options.calls import NONE
+from hrl.options.columns import ACTIONS
+from hrl.values.table import Table
 
 
-def entry_actions(options: OptionTable, n_actions: int) -> SparseIndex:
-    """The (entry, action) pairs to which π gives a chance, in the order of `options.action`."""
-    shape = len(options.beta), n_actions
-    return SparseIndex.of(row_of_entries(options.policy.indptr), options.action, shape)
-
-
-def random_primitive(table: OptionTable, state: int, rng: Random) -> int:
-    options = table.starting(state)
+def random_primitive(agent: Agent, state: State) -> int:
+    options = agent.startable(state)
     while True:
-        option = options[rng.integers(len(options))]
-        if table.primitive[option] >= 0:
+        option = options[agent.rng.integers(len(options))]
+        if agent.option_set.calls.primitive[option] != NONE:
             return option
+
+
+def has_all_primitives(task: Task) -> bool:
+    actions = set(task.options.calls.primitive[: task.n_options]) - {NONE}
+    return len(actions) == len(task.env.traits.actions)
 
 
 @attrs.define(kw_only=True)
@@ -37,71 +35,122 @@ class IntraOptionQLearning(Learner):
     Q(s, o, a) += α [r + γ U(s′, o) − Q(s, o, a)], with U = (1 − β) Q(s′, o) + β max Q(s′, ·) and
     Q(s, o) = Σ π(a | s) Q(s, o, a). For a deterministic π that is the paper's rule. For a random
     one it is unbiased whatever the behaviour, without importance weights. Q(s, o, a) exists
-    wherever the option can be, also where it cannot start.
+    wherever the option can be, also where it cannot start. An option that another has called has
+    its own values under that caller, and when it stops, U is the caller's.
 
     Attributes:
         primitives_only: behave by uniformly random primitives, and never run another option.
+        sees_states: whether each row of `q` is one state, so that Q(s, o) can be set outright.
     """
 
     primitives_only: bool = checks.setting(False, checks.flag)
-    table: OptionTable = prepared()
-    by_action: StateTable = prepared()
+    by_action: Table = prepared()
+    n_actions: int = prepared()
+    sees_states: bool = prepared()
+    scratch: np.ndarray = prepared()
+    pending: np.ndarray = prepared()
+    weights: np.ndarray = prepared()
 
     def prepare(self, task: Task) -> None:
-        task.require_listed(self, markov=True)
         super().prepare(task)
-        self.table, pairs = task.options, entry_actions(task.options, len(task.world.actions))
-        if self.primitives_only and len(set(self.table.primitive) - {-1}) < pairs.n_columns:
-            raise ValueError("primitives_only needs all the primitives among the options")
-        initial = self.initial_q
-        if np.ndim(initial):
-            initial = initial[self.table.entries.rows(), self.table.entries.column][pairs.rows()]
-        self.by_action = StateTable.filled(pairs, self.clock, np.nan_to_num(initial, neginf=0))
+        traits = task.env.traits
+        self.by_action = task.table_of(ACTIONS, self.initial_q, self.view)
+        self.n_actions = len(traits.actions)
+        self.sees_states = self.view is None and (traits.model is not None or traits.is_live)
+        self._fit_options(task)
 
-    def value_of_going_on(self, task: Task) -> Any:
+    def renumber(self, task: Task, revision: Revision) -> None:
+        self._fit_options(task)
+
+    def _fit_options(self, task: Task) -> None:
+        if self.primitives_only and not has_all_primitives(task):
+            raise ValueError("primitives_only needs all the primitives among the options")
+        n = len(task.options.calls.extended)
+        self.scratch, self.pending = np.zeros(n, np.int32), np.zeros(n, np.int64)
+        self.weights = np.zeros(n)
+
+    def value_of_going_on(self, task: Task) -> NeverCut:
         """It learns from single steps, which no time limit can cut."""
         return NeverCut()
 
-    def choose(self, state: int) -> int:
+    def choose(self, state: State) -> int:
         if self.primitives_only:
-            return random_primitive(self.table, state, self.rng)
+            return random_primitive(self, state)
         return Learner.choose(self, state)
 
     def learn_from_step(self, step: Step) -> None:
-        table, best = self.table, self.q.best_value(step.next_state)
-        for option in self.q.row(step.state)[0]:
-            if table.primitive[option] == step.action:
+        options, best = self.option_set, self.q.best_value(step.next_state)
+        for option in self.startable(step.state):
+            if options.calls.primitive[option] == step.action:
                 target = step.reward + step.discount * best
                 self.q.move_towards(step.state, option, target, self.alpha)
-        first, count = table.entries.span(step.state)
-        for entry in range(first, first + count):
-            option = table.entries.column[entry]
-            if self.by_action.find(entry, step.action) >= 0:
-                beta, rest = table.termination(step.next_state, option), best
-                if beta < 1:
-                    going_on = self.value_at(table.entries.find(step.next_state, option))
-                    rest = (1 - beta) * going_on + beta * best
-                target = step.reward + step.discount * rest
-                self.by_action.move_towards(entry, step.action, target, self.alpha)
-                if table.can_start(step.state, option):
-                    self.q.set(step.state, option, self.value_at(entry))
+        for call in options.under_way(step.state, self.scratch):
+            if options.is_consistent(step.state, call, step.action, self.rng):
+                rest = self.arrival_value(step.next_state, call, best) if step.discount else 0.0
+                self.update(step, call, step.reward + step.discount * rest)
 
-    def value_at(self, entry: int) -> float:
-        """Q(s, o), wherever the option can be."""
-        first, count = self.by_action.pairs.span(entry)
-        return _dot(jit.part(self.table.probability, first, count), self.by_action.row(entry)[1])
+    def update(self, step: Step, call: int, target: float) -> None:
+        state, option = step.state, self.option_set.calls.root[call]
+        self.by_action.move_towards(state, self.column(call, step.action), target, self.alpha)
+        if not self.can_start(state, option):
+            return
+        if self.sees_states:
+            self.q.set(state, option, self.option_value(state, option))
+        elif (
+            self.is_plain(option)
+            and self.option_set.probability(state, option, step.action, self.rng) == 1
+        ):
+            self.q.move_towards(state, option, target, self.alpha)
+        else:
+            self.q.move_towards(state, option, self.option_value(state, option), self.alpha)
 
-    def interrupts(self, state: int, option: int) -> bool:
-        if not self.interrupt or len(self.table.starting(state)) == 0:
-            return False
-        return self.value_at(self.table.entries.find(state, option)) < self.q.best_value(state)
+    def is_plain(self, option: int) -> bool:
+        """Whether π picks among actions, with chances that can be read."""
+        return self.option_set.calls.n_children[option] == 0 and not self.option_set.is_drawn(
+            option
+        )
 
-    def interruptible_entries(self, task: Task) -> np.ndarray:
-        return np.full(len(task.options.beta), self.interrupt)
+    def column(self, call: int, action: int) -> int:
+        return self.option_set.calls.place[call] * self.n_actions + action
 
+    def arrival_value(self, state: State, call: int, best: float) -> float:
+        """U(s, o). Each call that stops hands back to its caller, and the last to a new choice."""
+        total, reach = 0.0, 1.0
+        while call != NONE and reach > 0:
+            beta = self.option_set.termination(state, call)
+            if beta < 1:
+                total += reach * (1 - beta) * self.option_value(state, call)
+            call, reach = self.option_set.calls.parent[call], reach * beta
+        return total + reach * best
 
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
+    def option_value(self, state: State, call: int) -> float:
+        """Q(s, o), wherever the option can be. It follows π down through any calls, to actions."""
+        options, calls = self.option_set, self.option_set.calls
+        total, weight, n_pending = 0.0, 1.0, 0
+        while True:
+            choices, chances = options.distribution(state, call, self.rng)
+            for i in range(len(choices)):
+                action, child = (
+                    calls.action_of(call, choices[i]),
+                    calls.first_child[call] + choices[i],
+                )
+                if action != NONE:
+                    total += (
+                        weight * chances[i] * self.by_action.value(state, self.column(call, action))
+                    )
+                elif choices[i] != NONE and options.can_call(state, child):
+                    self.pending[n_pending], self.weights[n_pending] = child, weight * chances[i]
+                    n_pending += 1
+            if n_pending == 0:
+                return total
+            n_pending -= 1
+            call, weight = self.pending[n_pending], self.weights[n_pending]
+
+    def interrupts(self, state: State, option: int) -> bool:
+        if not self.interrupt or not self.is_plain(option):
+            return Learner.interrupts(self, state, option)
+        has_choice = len(self.startable(state)) > 0
+        return has_choice and self.option_value(state, option) < self.q.best_value(state)
+
+    def interruptible(self, can_start: np.ndarray, is_nested: np.ndarray) -> np.ndarray:
+        return self.interrupt & (can_start | ~is_nested)

@@ -8,20 +8,22 @@ import attrs
 import numpy as np
 
 from hrl import jit
-from hrl.agents import search_parts
 from hrl.agents.agent import Agent, prepared, prepared_copy
+from hrl.agents.revision import Revision
 from hrl.agents.tally import Tally
 from hrl.agents.task import Task
 from hrl.core import checks
 from hrl.core.random import seed_words
 from hrl.core.steps import NEVER, State
 from hrl.core.view import View
+from hrl.options.execution import Execution
 from hrl.options.option import own_copy
+from hrl.options.sets import option_set
+from hrl.search import parts
 from hrl.search.result import SearchResult
 from hrl.search.rollouts import Rollouts
 from hrl.search.tree import Tree
 from hrl.search.uct import Search
-from hrl.worlds.mdp import MDP
 
 MOST_NODES = 2**22
 _NODES_PER_SECOND = 2**19
@@ -63,9 +65,7 @@ class MCTS(Agent):
     leaf: Any = checks.converted(own_copy, None, metadata=checks.PYTHON_ONLY)
     view: View | None = checks.converted(View.of, None)
     planner: "_Planner" = prepared()
-    _ready: Any = attrs.field(
-        default=None, init=False, repr=False, eq=False, metadata=checks.PYTHON_ONLY
-    )
+    _ready: Any = prepared(**checks.PYTHON_ONLY, **jit.SCRATCH)
 
     def __attrs_post_init__(self) -> None:
         if isinstance(self.rollout, str):
@@ -73,45 +73,45 @@ class MCTS(Agent):
 
     def prepare(self, task: Task) -> None:
         super().prepare(task)
-        if not task.can_rewind:
+        if task.env.traits.is_live:
             raise TypeError(
                 "Search must return to earlier states, but a live environment only goes forward."
                 " Use MDP.from_gymnasium, or write the world as an hrl.Simulator"
             )
         self.tally = Tally.of(["simulator_steps"])
+        self._make_planner(task)
+
+    def renumber(self, task: Task, revision: Revision) -> None:
+        self._make_planner(task)
+
+    def _make_planner(self, task: Task) -> None:
         simulations = self.simulations or (NEVER if self.steps or self.seconds else 1000)
         in_time = int(self.seconds * _NODES_PER_SECOND) + 1000 if self.seconds else NEVER
         nodes = min(simulations, self.steps or NEVER, in_time, MOST_NODES) + 1
-        edges = max(min(nodes * search_parts.widest_choice(task), _MOST_EDGES), task.n_options)
+        edges = max(min(nodes * parts.widest_choice(task.options), _MOST_EDGES), task.n_options)
         settings = {
             "depth": self.depth,
             "exploration": self.exploration,
             "is_bellman": self.backup == "bellman",
         }
-        run = task.execution(self.rng, self.rng)
+        run = Execution.of(task.env, task.options, self.rng, self.rng)
         search = Search.of(
             Tree.with_room(nodes, edges), run, self._rollouts(task), task.n_options, **settings
         )
         self.planner = _Planner(search, simulations, self.steps or NEVER, self.seconds or 0.0)
 
     def _rollouts(self, task: Task) -> Rollouts:
-        flat = task.beside(None)
-        own = search_parts.rollout_task(self.rollout, task, flat)
-        depth = (
-            0
-            if self.rollout is None
-            else NEVER
-            if self.rollout_depth is None
-            else self.rollout_depth
-        )
+        env, flat = task.env, option_set(task.env, None)
+        own = parts.rollout_options(self.rollout, env, task.options, flat)
+        depth = NEVER if self.rollout_depth is None else self.rollout_depth
         return Rollouts(
-            own.execution(self.rng, self.rng),
-            flat.options,
-            search_parts.constraint(self.constraint, task),
-            search_parts.leaf(self.leaf, self.view, task),
-            depth,
-            self.rng,
-            np.zeros(max(own.n_options, flat.n_options), np.int32),
+            run=Execution.of(env, own, self.rng, self.rng),
+            actions=flat,
+            constraint=parts.constraint(self.constraint, env),
+            leaf=parts.leaf(self.leaf, self.view, env, task.options),
+            depth=0 if self.rollout is None else depth,
+            rng=self.rng,
+            scratch=np.zeros(max(own.calls.n_options, flat.calls.n_options), np.int32),
         )
 
     def choose(self, state: State) -> int:
@@ -177,14 +177,14 @@ class _Standalone:
         return type(None), ()
 
     def search(self, state: Any, seed: int) -> SearchResult:
-        world, search = self.task.world, self.planner.search
-        search.root, search.steps = search_parts.root(self.task, state), -1
+        env, search = self.task.env, self.planner.search
+        search.root, search.steps = env.state_of(state), -1
         self.words[:] = seed_words(seed, 1)
         if self.advance.has_user_code:  # Which may have been edited since.
             self.advance = jit.Compiled(_advance, self.planner, self.words)
         while (choice := self.advance()) < 0:
             pass
-        labels = world.labels if isinstance(world, MDP) else None
+        labels = env.traits.model and env.traits.model.labels
         return SearchResult(search, choice, self.task.option_names, labels)
 
 

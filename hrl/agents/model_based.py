@@ -1,76 +1,102 @@
 """Model-based SMDP learning: estimate R and F from executions, and plan with them, as Dyna does."""
 
-from typing import Any
-
 import attrs
 import numpy as np
 
 from hrl import jit
-from hrl.agents.agent import Learner, prepared
-from hrl.agents.going_on import STOPPED, Leg, NeverCut
+from hrl.agents.agent import counter, prepared
+from hrl.agents.going_on import NeverCut
+from hrl.agents.learner import Learner
+from hrl.agents.revision import Revision
 from hrl.agents.task import Task
 from hrl.core import checks
-from hrl.core.steps import State
-from hrl.options.execution import Transition
-from hrl.values.table import Table
+from hrl.core.states import StateArray
+from hrl.core.steps import STOPPED, State, Step, Transition
+from hrl.options.columns import CALLS
+from hrl.values.table import Table, finite
 
 _NONE = -1
+_ROOM = 1024
+_MODEL = np.dtype([("runs", "f8"), ("reward", "f8"), ("head", "i8")])
+_EDGE = np.dtype([("row", "i8"), ("going_on", "i4"), ("link", "i4"), ("discount", "f8")])
+_PAIR = np.dtype([("option", "i4"), ("position", "i4")])
+
+
+def _empty_models(count: int) -> np.ndarray:
+    models = np.zeros(count, _MODEL)
+    models["head"] = _NONE
+    return models
 
 
 @attrs.define(eq=False)
 class SampleModel:
-    """The sample means of R and F for some positions, in memory that follows the outcomes seen.
+    """The sample means of R and F for each value of `table`, in memory that follows the outcomes.
 
-    Each position heads a linked list of edges. An edge sums γᵏ over the samples that ended in its
-    state: in a choice by `q`, or with an option still going on, at a position of `under_way`.
+    Each model heads a linked list of edges. An edge sums γᵏ over the samples that ended in its row
+    of `q`: in a choice, or with an option still going on, at a position of `under_way`. The first
+    state met in that row stands for it.
     """
 
+    table: Table
     q: Table
     under_way: Table
-    runs: np.ndarray
-    reward: np.ndarray
-    head: np.ndarray
-    after: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
-    going_on: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
-    link: np.ndarray = attrs.Factory(lambda: np.zeros(1024, np.int64))
-    discount: np.ndarray = attrs.Factory(lambda: np.zeros(1024))
+    models: np.ndarray
+    after: StateArray
+    edges: np.ndarray = attrs.Factory(lambda: np.zeros(_ROOM, _EDGE))
     n_edges: int = 0
 
     @classmethod
-    def of(cls, q: Table, under_way: Table, n_pairs: int) -> "SampleModel":
-        return cls(q, under_way, np.zeros(n_pairs), np.zeros(n_pairs), np.full(n_pairs, _NONE))
+    def of(cls, table: Table, q: Table, under_way: Table, like: State) -> "SampleModel":
+        models = _empty_models(len(table.values))
+        return cls(table, q, under_way, models, StateArray.of(like, _ROOM))
 
     def add(
         self, position: int, reward: float, discount: float, after: State, going_on: int
     ) -> None:
-        self.runs[position] += 1
-        self.reward[position] += reward
-        edge = self.head[position]
-        while edge != _NONE and (self.after[edge], self.going_on[edge]) != (after, going_on):
-            edge = self.link[edge]
-        if edge == _NONE:
-            edge, self.n_edges = self.n_edges, self.n_edges + 1
-            self.after[edge], self.going_on[edge], self.discount[edge] = after, going_on, 0
-            self.link[edge], self.head[position] = self.head[position], edge
-        self.discount[edge] += discount
+        model, row = self.models[position], self.q.row_of(after)
+        model["runs"] += 1
+        model["reward"] += reward
+        i = model["head"]
+        while i != _NONE and (self.edges[i]["row"] != row or self.edges[i]["going_on"] != going_on):
+            i = self.edges[i]["link"]
+        if i == _NONE:
+            i, edge = self.n_edges, self.edges[self.n_edges]
+            edge["row"], edge["going_on"], edge["discount"] = row, going_on, 0.0
+            edge["link"], model["head"] = model["head"], i
+            self.after.put(i, after)
+            self.n_edges += 1
+        self.edges[i]["discount"] += discount
 
     def expected(self, position: int) -> float:
         """R + Σ F V."""
-        total, edge = self.reward[position], self.head[position]
-        while edge != _NONE:
-            if self.going_on[edge] == STOPPED:
-                total += self.discount[edge] * self.q.best_value(self.after[edge])
+        model = self.models[position]
+        total, i = model["reward"], model["head"]
+        while i != _NONE:
+            edge = self.edges[i]
+            if edge["going_on"] == STOPPED:
+                total += edge["discount"] * self.q.best_value(self.after.get(i))
             else:
-                total += self.discount[edge] * self.under_way.values[self.going_on[edge]]
-            edge = self.link[edge]
-        return total / self.runs[position]
+                total += edge["discount"] * self.under_way.values[edge["going_on"]]
+            i = edge["link"]
+        return total / model["runs"]
 
     def is_full(self) -> bool:
-        return self.n_edges == len(self.link)
+        return self.n_edges == len(self.edges) or len(self.models) < len(self.table.values)
 
     def grow(self) -> None:
-        for name in ("after", "going_on", "link", "discount") if self.is_full() else ():
-            setattr(self, name, np.resize(getattr(self, name), 2 * self.n_edges))
+        more = _empty_models(len(self.table.values) - len(self.models))
+        self.models = np.append(self.models, more)
+        if self.n_edges == len(self.edges):
+            self.edges = np.resize(self.edges, 2 * self.n_edges)
+            self.after.resize(len(self.edges))
+
+    def renumber(self, revision: Revision) -> None:
+        """The model of an option that has changed is forgotten."""
+        moves, models = revision.positions(self.table), _empty_models(len(self.table.values))
+        kept = np.flatnonzero(moves[: len(self.models)] >= 0)
+        models[moves[kept]], going_on = self.models[kept], self.edges["going_on"][: self.n_edges]
+        going_on[:] = np.append(revision.positions(self.under_way), STOPPED)[going_on]
+        self.models = models
 
 
 @attrs.define(kw_only=True)
@@ -84,32 +110,34 @@ class ModelBasedLearning(Learner):
     alpha: None = attrs.field(default=None, init=False, repr=False)
     model: SampleModel = prepared()
     step_model: SampleModel = prepared()
-    primitive: np.ndarray = prepared()
     can_cut: bool = prepared()
     tried: np.ndarray = prepared()
-    n_tried: int = attrs.field(default=0, init=False, repr=False)
-    going_on_at: int = attrs.field(default=STOPPED, init=False, repr=False)
+    tried_states: StateArray = prepared()
+    n_tried: int = counter()
+    going_on_at: int = counter(STOPPED)
 
     def prepare(self, task: Task) -> None:
-        task.require_listed(self)
         super().prepare(task)
-        under_way = task.table_of_calls(self.initial_q, None)
-        self.model = SampleModel.of(self.q, under_way, len(self.q.values))
-        self.step_model = SampleModel.of(self.q, under_way, len(under_way.values))
-        self.primitive, self.can_cut = task.options.primitive, task.cuts_options
-        self.tried = np.zeros((len(self.q.values), 2), np.int64)
+        under_way, like = (
+            task.table_of(CALLS, self.initial_q, self.view),
+            task.env.traits.some_state,
+        )
+        self.model = SampleModel.of(self.q, self.q, under_way, like)
+        self.step_model = SampleModel.of(under_way, self.q, under_way, like)
+        self.can_cut = task.cuts_options
+        self.tried, self.tried_states = np.zeros(_ROOM, _PAIR), StateArray.of(like, _ROOM)
 
-    def value_of_going_on(self, task: Task) -> Any:
+    def value_of_going_on(self, task: Task) -> NeverCut:
         return NeverCut()
 
-    def learn_going_on(self, leg: Leg, reward: float) -> None:
-        if self.can_cut and self.primitive[leg.call] < 0:
+    def learn_going_on(self, step: Step) -> None:
+        if self.can_cut and self.option_set.calls.primitive[step.call] < 0:
             under_way, self.going_on_at = self.model.under_way, STOPPED
-            if leg.next_call != STOPPED:
-                self.going_on_at = under_way.position(leg.next_state, leg.next_call)
-            position = under_way.position(leg.state, leg.call)
-            self.step_model.add(position, reward, leg.discount, leg.next_state, self.going_on_at)
-            under_way.values[position] = self.step_model.expected(position)
+            if not step.option_ended:
+                self.going_on_at = under_way.position(step.next_state, step.next_call)
+            at = under_way.position(step.state, step.call)
+            self.step_model.add(at, step.reward, step.discount, step.next_state, self.going_on_at)
+            under_way.values[at] = self.step_model.expected(at)
 
     def learn_from_option(self, t: Transition) -> None:
         self.plan(t, STOPPED)
@@ -119,19 +147,35 @@ class ModelBasedLearning(Learner):
 
     def plan(self, t: Transition, going_on: int) -> None:
         state, option, position = t.state, t.option, self.q.position(t.state, t.option)
-        if self.model.runs[position] == 0:
-            self.tried[self.n_tried, 0], self.tried[self.n_tried, 1] = state, option
+        if self.model.models[position]["runs"] == 0:
+            pair = self.tried[self.n_tried]
+            pair["option"], pair["position"] = option, position
+            self.tried_states.put(self.n_tried, state)
             self.n_tried += 1
         self.model.add(position, t.reward, t.discount, t.next_state, going_on)
         for done in range(self.backups + 1):
             jit.listen(done)
-            self.q.set(state, option, self.model.expected(self.q.position(state, option)))
+            self.q.write(state, option, position, finite(self.model.expected(position)))
             i = self.rng.integers(self.n_tried)
-            state, option = self.tried[i, 0], self.tried[i, 1]
+            state, pair = self.tried_states.get(i), self.tried[i]
+            option, position = pair["option"], pair["position"]
 
     def is_full(self) -> bool:
-        return self.model.is_full() or self.step_model.is_full()
+        return self.model.is_full() or self.step_model.is_full() or self.n_tried == len(self.tried)
 
     def grow(self) -> None:
         self.model.grow()
         self.step_model.grow()
+        if self.n_tried == len(self.tried):
+            self.tried = np.resize(self.tried, 2 * self.n_tried)
+            self.tried_states.resize(len(self.tried))
+
+    def renumber(self, task: Task, revision: Revision) -> None:
+        self.model.renumber(revision)
+        self.step_model.renumber(revision)
+        positions = revision.positions(self.q)[self.tried["position"][: self.n_tried]]
+        kept = np.flatnonzero(positions >= 0)
+        self.tried["option"][: len(kept)] = revision.options[self.tried["option"][kept]]
+        self.tried["position"][: len(kept)] = positions[kept]
+        self.tried_states.keep(kept)
+        self.n_tried, self.can_cut = len(kept), task.cuts_options

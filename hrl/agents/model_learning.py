@@ -1,21 +1,21 @@
 """Learning options' models R and F (Sutton, Precup and Singh 1999, section 5)."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 from scipy import sparse
 
-from hrl.agents.agent import Agent, Step, prepared
-from hrl.agents.intra_option import entry_actions
+from hrl.agents.agent import Agent, prepared
 from hrl.agents.task import Task
 from hrl.core import checks
-from hrl.core.sparse import SparseIndex, entries_of
-from hrl.options.execution import Transition
-from hrl.options.tabulated import OptionTable
+from hrl.core.sparse import SparseIndex, entries_of, row_of_entries
+from hrl.core.steps import Step, Transition
+from hrl.options.columns import OWN
+from hrl.options.tabulated import TabulatedOptions
 from hrl.planning.unrolled import single_steps
 from hrl.values.schedules import VisitCount, scheduled
-from hrl.values.table import StateTable, Table
+from hrl.values.table import SparseTable, Table
 
 REWARD = 0
 """In a model's row, column 0 is R and column 1 + x is F(x)."""
@@ -39,40 +39,44 @@ class ModelLearning(Agent):
     is_intra: bool = prepared()
     learns_steps: bool = prepared()
     step_alpha: Any = prepared()
-    table: OptionTable = prepared()
+    table: TabulatedOptions = prepared()
     actions: SparseIndex = prepared()
-    model: StateTable = prepared()
-    stepwise: StateTable = prepared()
-    by_action: StateTable = prepared()
+    model: SparseTable = prepared()
+    stepwise: SparseTable = prepared()
+    by_action: SparseTable = prepared()
+    fixed_options: ClassVar[str] = "its models are laid out for them before the run"
 
     def prepare(self, task: Task) -> None:
-        task.require_listed(self, markov=True)
         super().prepare(task)
-        self.table, self.is_intra = task.options, self.rule == "intra"
+        self.table = task.tabulated(self, "F has a column for each state where an option can stop")
+        self.is_intra = self.rule == "intra"
         self.learns_steps = self.is_intra or task.cuts_options
         self.step_alpha = self.alpha if self.is_intra else VisitCount()
-        self.actions = entry_actions(task.options, len(task.world.actions))
+        shape = len(self.table.beta), task.world.n_actions
+        self.actions = SparseIndex.of(
+            row_of_entries(self.table.policy.indptr), self.table.choice, shape
+        )
         columns, option = _columns(task), self.table.entries.column
         self.model = self._with_rows(columns, option)
         self.stepwise = self.model if self.is_intra else self._with_rows(columns, option)
         self.by_action = self._with_rows(columns, option[self.actions.rows()])
 
-    def _with_rows(self, columns: Any, option: np.ndarray) -> StateTable:
+    def _with_rows(self, columns: Any, option: np.ndarray) -> SparseTable:
         places, counts = entries_of(columns.indptr, option)
         rows, shape = np.repeat(np.arange(len(option)), counts), (len(option), columns.shape[1])
-        return StateTable.filled(
-            SparseIndex.of(rows, columns.indices[places], shape), self.clock, 0.0
+        return SparseTable.filled(
+            SparseIndex.of(rows, columns.indices[places], shape), self.clock, 0.0, OWN
         )
 
     def tables(self) -> dict[str, Table]:
         return {"model": self.model}
 
     def choose(self, state: int) -> int:
-        options = self.table.starting(state)
+        options = self.startable(state)
         return options[self.rng.integers(len(options))]
 
     def learn_from_option(self, t: Transition) -> None:
-        if not self.is_intra and self.table.primitive[t.option] < 0:
+        if not self.is_intra and self.table.calls.primitive[t.option] < 0:
             entry = self.table.entries.find(t.state, t.option)
             for column in self.model.row(entry)[0]:
                 target = t.reward if column == REWARD else t.discount * (column == 1 + t.next_state)
@@ -106,7 +110,7 @@ class ModelLearning(Agent):
             self.by_action.move_towards(row, column, target, self.step_alpha)
             mixed = 0.0
             for i in range(first, first + count):
-                mixed += self.table.probability[i] * self.by_action.value(i, column)
+                mixed += self.table.chance[i] * self.by_action.value(i, column)
             self.stepwise.set(entry, column, mixed)
 
     def models(self, mdp: Any, learned: np.ndarray) -> list[tuple[np.ndarray, Any]]:

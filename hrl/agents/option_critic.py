@@ -1,39 +1,23 @@
 """Tabular option-critic (Bacon, Harb and Precup 2017), with a deliberation cost."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
-from scipy import special
 
 from hrl import jit
-from hrl.agents.agent import Agent, prepared
+from hrl.agents.agent import Agent, no_options, prepared
 from hrl.agents.exploration import EpsilonGreedy
 from hrl.agents.tally import Tally
 from hrl.agents.task import Task
 from hrl.core import checks
-from hrl.core.random import top_two
-from hrl.core.steps import State
+from hrl.core.steps import State, Step
 from hrl.core.view import View
-from hrl.options.execution import Transition
+from hrl.options.calls import Calls
 from hrl.options.option import Option
-from hrl.values.view_table import ViewTable
-
-
-def softmax(theta: np.ndarray, temperature: float, into: np.ndarray) -> None:
-    """π = softmax(θ / T), whose ∂ log π(a) / ∂θ(b) is (1{a = b} − π(b)) / T."""
-    best, total = top_two(theta)[0], 0.0
-    for a in range(len(theta)):
-        into[a] = math.exp(max((theta[a] - best) / temperature, -700.0))
-        total += into[a]
-    for a in range(len(theta)):
-        into[a] /= total
-
-
-def sigmoid(x: float) -> float:
-    """β, whose derivative is β(1 − β)."""
-    return 1 / (1 + math.exp(min(-x, 700.0)))
+from hrl.options.softmax import SoftmaxOptions, as_options, sigmoid
+from hrl.values.table import Table
 
 
 @attrs.define(kw_only=True)
@@ -55,7 +39,7 @@ class OptionCritic(Agent):
             reward could otherwise make π so sure of an action that it never learns again.
     """
 
-    options: None = attrs.field(default=None, init=False, repr=False, metadata=checks.PYTHON_ONLY)
+    options: None = no_options()
     n_options: int = checks.setting(4, checks.whole)
     alpha: float = checks.setting(0.5, checks.number, 0, 1, above=True)
     policy_alpha: float = checks.setting(0.25, checks.number, 0)
@@ -68,79 +52,82 @@ class OptionCritic(Agent):
         0.25, checks.number, 0, above=True, optional=True
     )
     view: View | None = checks.converted(View.of, None)
-    q_option: ViewTable = prepared()
-    q_action: ViewTable = prepared()
-    theta: ViewTable = prepared()
-    vartheta: ViewTable = prepared()
+    q_option: Table = prepared()
+    q_action: Table = prepared()
+    theta: Table = prepared()
+    vartheta: Table = prepared()
+    option_set: SoftmaxOptions = prepared()
     exploration: EpsilonGreedy = prepared()
-    pi: np.ndarray = prepared()
     longest: float = prepared()
-    active: int = attrs.field(default=-1, init=False, repr=False)
+    fixed_options: ClassVar[str] = "they are its weights"
 
     def prepare(self, task: Task) -> None:
         super().prepare(task)
-        by_option: Any = [
+        actions = task.env.traits.actions
+        self.q_option, self.vartheta, self.q_action, self.theta = (
             task.table(0.0, self.view, columns=self.n_options * n)
-            for n in (1, 1, task.n_options, task.n_options)
-        ]
-        self.q_option, self.vartheta, self.q_action, self.theta = by_option
-        if task.actions_vary:
-            raise TypeError("OptionCritic needs every action to exist in every state")
+            for n in (1, 1, len(actions), len(actions))
+        )
+        unlearned = [Option(None, 0, 1, f"option {o}") for o in range(self.n_options)]
+        task.options = SoftmaxOptions(
+            world=task.env,
+            calls=Calls.of(unlearned, actions),
+            theta=self.theta,
+            vartheta=self.vartheta,
+            temperature=self.temperature,
+            actions_vary=task.env.traits.actions_vary,
+            actions=jit.constant(np.arange(len(actions)), np.int32),
+            pi=np.zeros(len(actions)),
+            rows={"actions": actions, **self._rows(task)},
+        )
+        self.execute(task.options)
         self.exploration = EpsilonGreedy(self.epsilon, self.clock, self.rng)
         limit = self.max_policy_step if self.baseline else None
         self.longest = math.inf if limit is None else limit * self.temperature
-        self.pi, self.tally = np.zeros(task.n_options), Tally.of(["switches"])
+        self.tally = Tally.of(["switches"])
 
-    def weights(self, state: State) -> np.ndarray:
-        """θ(s, o, ·) of the active option."""
-        return jit.part(
-            self.theta.values, self.theta.position(state, self.active * len(self.pi)), len(self.pi)
-        )
+    def _rows(self, task: Task) -> dict[str, Any]:
+        """In an MDP the options come out by state, with the actions that exist in each."""
+        if (mdp := task.env.traits.model) is None:
+            return {"view": task.env.usual_view(self.view)}
+        exists = mdp.choices.dense(np.ones(len(mdp.choices.column), bool), False)
+        exists[~exists.any(axis=1)] = True
+        index = jit.constant(self.view.tabulate(mdp.labels)[0]) if self.view else None
+        return {"labels": mdp.labels, "exists": jit.constant(exists), "index": index}
 
     def choose(self, state: State) -> int:
-        if self.active < 0:
-            self.active = self.exploration.choose(self.q_option, state)
-            self.tally.add(0, 1)
-        softmax(self.weights(state), self.temperature, self.pi)
-        action, draw = 0, self.rng.random() - self.pi[0]
-        while draw >= 0 and action < len(self.pi) - 1:
-            action += 1
-            draw -= self.pi[action]
-        return action
+        self.tally.add(0, 1)
+        return self.exploration.choose(self.q_option, state)
 
-    def learn_from_option(self, t: Transition) -> None:
-        o, column = self.active, self.active * len(self.pi) + t.option
-        place = self.vartheta.position(t.next_state, o)
-        beta = sigmoid(self.vartheta.values[place])
-        going_on, best = (
-            self.q_option.value(t.next_state, o),
-            self.q_option.best_value(t.next_state),
-        )
-        switching = best - self.deliberation_cost
-        target = t.reward + t.discount * ((1 - beta) * going_on + beta * switching)
-        self.q_option.move_towards(t.state, o, target, self.alpha)
-        self.q_action.move_towards(t.state, column, target, self.alpha)
+    def preferences(self, state: State) -> tuple[np.ndarray, np.ndarray]:
+        return self.q_option.row(state)
 
-        critique = self.q_action.value(t.state, column)
+    def learn_from_step(self, step: Step) -> None:
+        state, o, pi = step.state, step.option, self.option_set.pi
+        column, after = o * len(pi) + step.action, self.vartheta.position(step.next_state, o)
+        beta = sigmoid(self.vartheta.values[after])
+        going_on = self.q_option.value(step.next_state, o)
+        switching = self.q_option.best_value(step.next_state) - self.deliberation_cost
+        target = step.reward + step.discount * ((1 - beta) * going_on + beta * switching)
+        self.q_option.move_towards(state, o, target, self.alpha)
+        self.q_action.move_towards(state, column, target, self.alpha)
+
+        critique = self.q_action.value(state, column)
         if self.baseline:
-            critique -= self.q_option.value(t.state, o)
-        step = min(max(self.policy_alpha * critique, -self.longest), self.longest)
-        theta = self.weights(t.state)
+            critique -= self.q_option.value(state, o)
+        change = min(max(self.policy_alpha * critique, -self.longest), self.longest)
+        theta = self.option_set.weights(state, o)
         for a in range(len(theta)):
-            theta[a] += step * ((a == t.option) - self.pi[a])
-        if t.discount > 0:
+            # T ∂ log π(action) / ∂θ(a)
+            theta[a] += change * ((1.0 if a == step.action else 0.0) - pi[a])
+        if step.discount > 0:
             advantage = going_on - switching
-            self.vartheta.values[place] -= self.termination_alpha * beta * (1 - beta) * advantage
-        if t.last or self.rng.random() < beta:
-            self.active = -1
+            self.vartheta.values[after] -= self.termination_alpha * beta * (1 - beta) * advantage
 
     def learned_options(self, results: Any, which: Any = None) -> list[Option]:
         """The first seed's options, with a row for each state or for each index of the view."""
         job = (results.jobs[0] if which is None else results.job(which)).first_seed()
-        theta, beta = job.dense("theta")[0], special.expit(job.dense("vartheta")[0])
-        pi = special.softmax(theta.reshape(*beta.shape, -1) / self.temperature, axis=2)
-        numbering = None if self.view else job.facts.get("numbering")
-        return [
-            Option(None, pi[:, o], beta[:, o], f"option {o}", self.view, numbering=numbering)
-            for o in range(self.n_options)
-        ]
+        if self.view is None and job.keeps_agents:
+            return [attrs.evolve(option, view=None) for option in results.options(job)]
+        theta, vartheta = job.dense("theta")[0], job.dense("vartheta")[0]
+        return as_options(theta, vartheta, self.temperature, view=self.view)

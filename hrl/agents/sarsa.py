@@ -2,19 +2,26 @@
 
 import attrs
 
+from hrl.agents.agent import prepared
+from hrl.agents.exploration import Plan
+from hrl.agents.revision import Revision
 from hrl.agents.smdp_q import SMDPQLearning
-from hrl.core.steps import State
-from hrl.options.execution import Transition
+from hrl.agents.task import Task
+from hrl.core.steps import State, Transition
 
 
 @attrs.define
 class SMDPSarsa(SMDPQLearning):
     """Over the primitives, which is the default, it is Sarsa."""
 
-    planned: int = attrs.field(default=-1, init=False, repr=False)
+    plan: Plan = prepared()
+
+    def prepare(self, task: Task) -> None:
+        super().prepare(task)
+        self.plan = Plan()
 
     def choose(self, state: State) -> int:
-        option, self.planned = self.planned, -1
+        option = self.plan.take()
         return option if option >= 0 else self.exploration.choose(self.q, state)
 
     def value_after_option(self, state: State) -> float:
@@ -26,5 +33,13 @@ class SMDPSarsa(SMDPQLearning):
         if t.discount > 0:
             following = self.exploration.choose(self.q, t.next_state)
             target += t.discount * self.q.value(t.next_state, following)
-            self.planned = -1 if t.last else following
+            self.plan.make(t, following)
         self.q.move_towards(t.state, t.option, target, self.alpha)
+
+    def renumber(self, task: Task, revision: Revision) -> None:
+        super().renumber(task, revision)
+        self.plan.renumber(revision.unchanged)
+
+    def abandon_option(self) -> None:
+        super().abandon_option()
+        self.plan.take()

@@ -2,9 +2,9 @@
 
 import attrs
 
-from hrl.agents.agent import Learner
-from hrl.core import checks
-from hrl.options.execution import Transition
+from hrl.agents.agent import no_options
+from hrl.agents.learner import Learner
+from hrl.core.steps import Transition
 
 
 @attrs.define
@@ -21,4 +21,4 @@ class SMDPQLearning(Learner):
 class QLearning(SMDPQLearning):
     """SMDP Q-learning over the world's primitives (Watkins 1989)."""
 
-    options: None = attrs.field(default=None, init=False, repr=False, metadata=checks.PYTHON_ONLY)
+    options: None = no_options()

@@ -1,17 +1,20 @@
 """Learning options' policies from their subgoals (Sutton, Precup and Singh 1999, section 7)."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
-from hrl.agents.agent import Agent, Step, prepared
-from hrl.agents.intra_option import random_primitive
+from hrl.agents.agent import Agent, prepared
+from hrl.agents.intra_option import has_all_primitives, random_primitive
 from hrl.agents.task import Task
 from hrl.core import checks
 from hrl.core.sparse import SparseIndex, entries_of
+from hrl.core.steps import Step
+from hrl.options.carrying import carried
+from hrl.options.columns import OWN
 from hrl.options.option import Local, Option
-from hrl.options.tabulated import OptionTable
+from hrl.options.tabulated import TabulatedOptions
 from hrl.values.schedules import scheduled
 from hrl.values.table import StateTable
 
@@ -26,38 +29,41 @@ class SubgoalLearning(Agent):
     """
 
     alpha: Any = checks.setting(0.1, scheduled, 0, 1, above=True)
-    table: OptionTable = prepared()
+    table: TabulatedOptions = prepared()
     goals: SparseIndex = prepared()
     subgoal_q: StateTable = prepared()
+    fixed_options: ClassVar[str] = "its values are laid out for them before the run"
 
     def prepare(self, task: Task) -> None:
-        task.require_listed(self, markov=True)
         super().prepare(task)
-        mdp, self.table, O = task.world, task.options, task.n_options
-        if len(set(self.table.primitive) - {-1}) < mdp.n_actions:
+        self.table = task.tabulated(self, "subgoals and the policies that it learns are by state")
+        mdp, O = task.world, task.n_options
+        if not has_all_primitives(task):
             raise ValueError("SubgoalLearning acts by primitives, so the options must include them")
-        for o in np.flatnonzero(self.table.primitive < 0):
-            if not task.option_list[o].subgoal:
-                raise ValueError(f"{task.option_list[o]!r} has no subgoal: see hrl.subgoal_option")
-        goals = [(o, s) for o, option in enumerate(task.option_list) for s in option.subgoal]
-        self.goals = SparseIndex.of(*np.array(goals, int).reshape(-1, 2).T, (O, mdp.n_states))  # type: ignore[call-arg]
+        goals = []
+        for o in self.table.calls.extended:
+            option = carried(task.option_list[o], mdp.labels, mdp.actions)
+            if not option.subgoal:
+                raise ValueError(f"{option!r} has no subgoal: see hrl.subgoal_option")
+            goals += [(o, state) for state in sorted(option.subgoal)]
+        options, states = np.array(goals, int).reshape(-1, 2).T
+        self.goals = SparseIndex.of(options, states, (O, mdp.n_states))
         state = self.table.entries.rows()
         positions, counts = entries_of(mdp.choices.indptr, state)
         rows = np.repeat(state.astype(np.int64) * O + self.table.entries.column, counts)
         pairs = SparseIndex.of(
             rows, mdp.choices.column[positions], (mdp.n_states * O, mdp.n_actions)
         )
-        self.subgoal_q = StateTable.filled(pairs, self.clock, 0.0)
+        self.subgoal_q = StateTable.filled(pairs, self.clock, 0.0, OWN)
 
     def choose(self, state: int) -> int:
-        return random_primitive(self.table, state, self.rng)
+        return random_primitive(self, state)
 
     def learn_from_step(self, step: Step) -> None:
         entries, after, O = self.table.entries, step.next_state, self.table.entries.n_columns
-        first, count = entries.span(step.state)
-        for option in entries.column[first : first + count]:
+        for option in entries.columns_of(step.state):
             beta = self.table.termination(after, option)
-            rest = beta * (self.goals.find(option, after) >= 0)
+            rest = beta if self.goals.find(option, after) >= 0 else 0.0
             rest += (1 - beta) * self.subgoal_q.best_value(after * O + option)
             target = step.reward + step.discount * rest
             self.subgoal_q.move_towards(step.state * O + option, step.action, target, self.alpha)
@@ -67,6 +73,8 @@ class SubgoalLearning(Agent):
         options = list(self.options or [])
         for o, q in enumerate(learned.reshape(-1, len(options), learned.shape[1]).swapaxes(0, 1)):
             if len(states := np.flatnonzero(q.max(axis=1) > -np.inf)):
+                if len(options[o].labels or q) != len(q):
+                    raise ValueError(f"{options[o]!r} is of another world than these values")
                 policy = Local(len(q), states, q[states].argmax(axis=1), -1)
                 options[o] = attrs.evolve(options[o], policy=policy)
         return options

@@ -34,9 +34,12 @@ class Tally:
         for column in range(len(amounts)):
             self.add(column, amounts[column])
 
-    def flush(self, log: Any) -> None:
+    def write(self, log: Any) -> None:
         for column in range(len(self.sums)):
             log.add(self.sums[column])
+
+    def clear(self) -> None:
+        for column in range(len(self.sums)):
             self.sums[column] = 0.0
 
 
@@ -49,5 +52,8 @@ class NoTally:
     def add_all(self, amounts: Any) -> None:
         pass
 
-    def flush(self, log: Any) -> None:
+    def write(self, log: Any) -> None:
+        pass
+
+    def clear(self) -> None:
         pass

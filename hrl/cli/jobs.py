@@ -20,7 +20,7 @@ from hrl.cli.schema import Config
 from hrl.results import provenance
 from hrl.results.storage import Study, write_atomically
 from hrl.runner.run import checked_workers
-from hrl.runner.setup import Setup
+from hrl.runner.setup import Setup, checked_names
 
 _BATCH_SECONDS = 30
 
@@ -134,9 +134,12 @@ def _run(config: Config, order: int, progress: bool | None) -> int:
         used = {"code": sources.code(targets), "files": files}
         if version and all(version["files"].get(path, d) == d for path, d in files.items()):
             used = version
-        workers = checked_workers(config.workers)
+        workers, leave_out = (
+            checked_workers(config.workers),
+            checked_names(config.leave_out, [setup]),
+        )
         for job in setup.batches(
-            config.agent_name, identity, seeds, workers, progress, _BATCH_SECONDS
+            config.agent_name, identity, seeds, workers, progress, leave_out, _BATCH_SECONDS
         ):
             Study(config.out).save(job, used, order)
     return len(seeds)

@@ -35,6 +35,7 @@ class Config(Budget):
     out: str = checks.converted(lambda path: os.path.expanduser(str(path)), "results")
     metric: str | None = None
     x: str | None = checks.setting(None, checks.one_of, ["episodes", "steps"])
+    leave_out: list[str] = attrs.field(default=None, converter=_names)
     show: list[str] = attrs.field(default=None, converter=_names)
 
     @classmethod

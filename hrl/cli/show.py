@@ -1,5 +1,6 @@
 """What the `hrl` command prints and draws once its jobs are done."""
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -122,6 +123,10 @@ def check(config: Config) -> None:
 def show(config: Config, name: str, job: Job | None) -> None:
     if config.show:
         print(f"\n== {name}")
-        subject = Subject(config, *scene(config), job, name)
+        world, options = scene(config)
+        if job and job.keeps_agents:
+            with contextlib.suppress(ValueError):  # Some functions are not found again.
+                options = Results([job]).options()
+        subject = Subject(config, world, options, job, name)
         for kind in config.show:
             SHOWN[kind](subject)

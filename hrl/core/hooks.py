@@ -63,3 +63,10 @@ def check_spelling(cls: type) -> None:
                 f"{cls.__name__}.{name} would never be called. Did you mean '{hook}'? If not, give"
                 " it a name less like that"
             )
+
+
+def check_called(cls: type, name: str, advice: str) -> None:
+    """Refuse a user's method that none of the others calls."""
+    methods = users_methods(cls)
+    if name not in names_in(reached_from(cls, methods.keys() - {name})):
+        raise TypeError(f"{cls.__name__}.{name} would never be called. {advice}")

@@ -13,8 +13,14 @@ import numpy as np
 class Labels(Sequence):
     """Distinct, hashable names, numbered from 0."""
 
+    compiles = False
+
     def __init__(self, names: Iterable[Hashable]) -> None:
         self._names: Sequence[Any] = names if isinstance(names, range) else list(names)
+
+    @staticmethod
+    def of(names: Iterable[Hashable]) -> "Labels":
+        return names if isinstance(names, Labels) else Labels(names)
 
     def __len__(self) -> int:
         return len(self._names)
@@ -54,6 +60,22 @@ class Labels(Sequence):
     def _numbers(self) -> dict[Any, int]:
         return {name: i for i, name in enumerate(self._names)}
 
+    def number(self, choice: Any) -> int:
+        """`find`, which also takes a number as itself where no label is a number."""
+        number = self.find(choice)
+        if number < 0 and isinstance(choice, int | np.integer) and not self._has_numbers:
+            return int(choice) if 0 <= choice < len(self) else -1
+        return number
+
+    @functools.cached_property
+    def _has_numbers(self) -> bool:
+        return any(isinstance(name, int | np.integer) for name in self)
+
+    def find_all(self, labels: "Labels") -> np.ndarray:
+        if labels.digest == self.digest:
+            return np.arange(len(self))
+        return np.fromiter(map(self.find, labels), np.int64, len(labels))
+
     def find(self, label: Any) -> int:
         """The number of a label, or -1. A list stands for the tuple, as in a config."""
         try:
@@ -68,6 +90,16 @@ def _hashable(label: Any) -> Any:
     return tuple(map(_hashable, label)) if isinstance(label, list) else label
 
 
+def as_label(observation: Any) -> Any:
+    """A hashable equal of an observation, made of Python's own types."""
+    if isinstance(observation, np.ndarray | np.generic):
+        observation = observation.ravel().tolist() if observation.ndim else observation.item()
+    if isinstance(observation, dict):
+        observation = [observation[key] for key in sorted(observation)]
+    is_sequence = isinstance(observation, list | tuple)
+    return tuple(map(as_label, observation)) if is_sequence else observation
+
+
 def _spelled(label: Any) -> Any:
     if isinstance(label, tuple):
         return list(map(_spelled, label))
@@ -75,11 +107,6 @@ def _spelled(label: Any) -> Any:
         return sorted(repr(_spelled(item)) for item in label)
     label = label.item() if isinstance(label, np.generic) else label
     return re.sub(r" at 0x\w+", "", repr(label))
-
-
-def numbering(labels: Labels, actions: Labels) -> str:
-    """What two worlds must share for an array by state and action to mean the same in both."""
-    return f"{labels.digest}-{actions.digest}"
 
 
 class Cells(Labels):

@@ -61,7 +61,7 @@ class Random:
         return radius * math.cos(2.0 * math.pi * self.random())
 
 
-def seed_words(seed: int, streams: int, *branch: int) -> np.ndarray:
+def seed_words(seed: int | None, streams: int, *branch: int) -> np.ndarray:
     """The starting states of that many separate streams. Each `branch` gives others."""
     sequence = np.random.SeedSequence(seed, spawn_key=branch)
     return sequence.generate_state(3 * streams, np.uint64).view(np.int64)
@@ -130,4 +130,15 @@ def break_tie(values: np.ndarray, best: float, ties: int, rng: Random) -> int:
     for i in range(len(values)):
         skip -= int(values[i] == best)
         position += int(skip >= 0)
+    return position
+
+
+def draw(probabilities: np.ndarray, rng: Random) -> int:
+    """A position, with these probabilities. Rounding never picks one that has none."""
+    left, position = rng.random(), 0
+    for i in range(len(probabilities)):
+        if probabilities[i] > 0:
+            left, position = left - probabilities[i], i
+            if left < 0:
+                break
     return position

@@ -52,6 +52,12 @@ def entries_of(indptr: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nda
     return offsets + np.arange(len(offsets)), lengths
 
 
+def _span(indptr: np.ndarray, width: int, row: int) -> tuple[int, int]:
+    if width:
+        return row * width, width
+    return int(indptr[row]), indptr[row + 1] - indptr[row]
+
+
 def _common_width(indptr: np.ndarray) -> int:
     lengths = np.diff(indptr)
     return int(lengths[0]) if len(lengths) and (lengths == lengths[0]).all() else 0
@@ -99,9 +105,11 @@ class SparseIndex:
 
     def span(self, row: int) -> tuple[int, int]:
         """A row's first position and its length."""
-        if self.width:
-            return row * self.width, self.width
-        return self.indptr[row], self.indptr[row + 1] - self.indptr[row]
+        return _span(self.indptr, self.width, row)
+
+    def columns_of(self, row: int) -> np.ndarray:
+        begin, length = self.span(row)
+        return jit.part(self.column, begin, length)
 
     def find(self, row: int, column: int) -> int:
         """The position of a pair, or -1 if it does not exist."""
@@ -173,12 +181,12 @@ class AliasSampler:
         cells |= alias
         return cls(indptr, _common_width(indptr), jit.constant(cells))
 
+    def span(self, row: int) -> tuple[int, int]:
+        return _span(self.indptr, self.width, row)
+
     def draw(self, row: int, rng: Random) -> int:
         """One of the row's entries."""
-        if self.width:
-            begin, length = row * self.width, self.width
-        else:
-            begin, length = self.indptr[row], self.indptr[row + 1] - self.indptr[row]
+        begin, length = self.span(row)
         position = int(rng.random() * (length * 2.0**32))
         entry = begin + (position >> 32)
         cell = int(self.cells[entry])

@@ -1,16 +1,17 @@
-"""What a world offers to compiled code, and the clock that counts what happens in it."""
+"""What happens in a run: outcomes, steps and options' transitions, and the clock."""
 
 from typing import Any, NamedTuple
 
 import attrs
 
-from hrl.core.random import Random
-
 NEVER = 2**62
 """A count of steps or episodes that no run comes to."""
 
+STOPPED = -1
+"""In place of a call, where none goes on."""
+
 State = Any
-"""An int in an MDP; in a simulator, a number or a tuple of numbers."""
+"""An int in an MDP or a live environment; in a simulator, a number or a tuple of numbers."""
 
 
 class Outcome(NamedTuple):
@@ -23,33 +24,62 @@ class Outcome(NamedTuple):
     """The reward's named parts, by number; or the whole reward alone."""
 
 
-class Dynamics:
-    __slots__ = ()
-    gamma: float
+class Step(NamedTuple):
+    """One primitive step, taken while `option` was under way.
 
-    def reset(self, rng: Random) -> State:
-        raise NotImplementedError
+    Attributes:
+        discount: γ, or 0 at termination.
+        parts: the reward's named parts, by number; or the whole reward alone.
+        option_ended: whether the option stopped here, by its β or because the episode terminated.
+        terminated: whether the episode terminated.
+        last: whether the episode is over, by termination or by a time limit.
+        call, next_call: among nested options, the innermost one that took this step, and the
+            innermost one that goes on, or STOPPED.
+    """
 
-    def step(self, state: State, action: int, rng: Random) -> Outcome:
-        raise NotImplementedError
+    state: State
+    option: int
+    action: int
+    reward: float
+    discount: float
+    next_state: State
+    parts: Any
+    option_ended: bool
+    terminated: bool
+    last: bool
+    call: int
+    next_call: int
 
-    def next_episode(self, last: State, finished: int, rng: Random) -> State:
-        return self.reset(rng)
 
-    def restart(self) -> None:
-        """A new seed begins."""
+class Transition(NamedTuple):
+    """An option's run from `state` to `next_state`.
 
-    def is_full(self) -> bool:
-        """Whether so many states have been met that `grow` is due."""
-        return False
+    Attributes:
+        reward: r₁ + γr₂ + … + γᵏ⁻¹rₖ.
+        discount: γᵏ, or 0 if the episode terminated.
+        steps: k.
+        last: whether the episode is over, by termination or by a time limit.
+    """
 
-    def grow(self, tables: Any) -> None:
-        raise NotImplementedError
+    state: State
+    option: int
+    reward: float
+    discount: float
+    next_state: State
+    steps: int
+    last: bool
 
 
 @attrs.define
 class Clock:
-    """The primitive steps taken, and the episodes finished, so far in a run."""
+    """The primitive steps that an agent has taken, and the episodes that it has finished."""
 
     steps: int = 0
     episodes: int = 0
+
+
+class NothingCanStart(ValueError):
+    """Raised with a state."""
+
+    def __str__(self) -> str:
+        return f"No option can start in the state {self.args[0]}, where a decision is due"

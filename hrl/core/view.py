@@ -1,12 +1,14 @@
 """Views: state abstraction, as a function from a state to a small integer."""
 
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any, ClassVar, Protocol
 
 import attrs
 import numpy as np
 
 from hrl import jit
 from hrl.core import checks
+from hrl.core.labels import Labels
 from hrl.core.steps import State
 
 
@@ -40,13 +42,11 @@ class View:
     def __repr__(self) -> str:
         return f"View({getattr(self.function, '__qualname__', 'array')}, size={self.size})"
 
-    def tabulate(self, mdp: Any) -> tuple[np.ndarray, int]:
-        """Each state's index, and the number of indices."""
-        seen = list(map(self.function, mdp.labels)) if callable(self.function) else self.function
-        if len(seen) != mdp.n_states:
-            raise ValueError(
-                f"A view needs an entry for each of {mdp.n_states} states: {len(seen)}"
-            )
+    def tabulate(self, labels: Sequence[Any]) -> tuple[np.ndarray, int]:
+        """The index of each of an MDP's states, and the number of indices."""
+        seen = list(map(self.function, labels)) if callable(self.function) else self.function
+        if len(seen) != len(labels):
+            raise ValueError(f"A view needs an entry for each of {len(labels)} states: {len(seen)}")
         are_numbers = all(isinstance(x, int | np.integer | np.bool_) for x in seen)
         if (
             self.size is None
@@ -61,17 +61,8 @@ class View:
         index = np.array(seen, np.int64)
         size = self.size or int(index.max()) + 1
         if (s := checks.first_true((index < 0) | (index >= size))) is not None:
-            raise ViewOutOfRange(index[s], size, mdp.labels[s])
+            raise ViewOutOfRange(index[s], size, labels[s])
         return index, size
-
-    def on_mdp(self, mdp: Any) -> "Indexer":
-        index, size = self.tabulate(mdp)
-        return Indexer(Lookup(jit.constant(index)).at, size)
-
-    def on_simulator(self) -> "Indexer":
-        if self.size is None or not callable(self.function):
-            raise TypeError("In a simulator a view needs a function and its size: View(f, size)")
-        return Indexer(self.function, self.size)
 
 
 @attrs.frozen(eq=False)
@@ -84,9 +75,41 @@ class Lookup:
         return self.values[index]
 
 
-@attrs.define(eq=False)
-class Indexer:
-    """A view as compiled code uses it, always checked."""
+class Indexer(Protocol):
+    """Gives each state a row of a table, always checked."""
+
+    __slots__ = ()
+
+    @property
+    def size(self) -> int: ...
+
+    def index(self, state: State) -> int: ...
+
+    def names(self, rows: np.ndarray) -> np.ndarray:
+        """What results call these rows."""
+        return rows
+
+    def used(self) -> range:
+        """The rows that stand for something."""
+        return range(self.size)
+
+    def n_names(self) -> int | None:
+        """How many such names there are, or None if they are not numbers."""
+        return self.size
+
+    def labels(self) -> Labels | None:
+        """In a live environment, the observations that its rows after the first stand for."""
+        return None
+
+    def match(self, size: int) -> None:
+        """Have as many rows as a table that is carried over."""
+        if size != self.size:
+            raise ValueError(f"A table of {size:,} rows does not fit a view of {self.size:,}")
+
+
+@attrs.frozen(eq=False)
+class ViewIndexer(Indexer):
+    """A view, as compiled code uses it."""
 
     function: Any
     size: int
@@ -96,3 +119,18 @@ class Indexer:
         if not 0 <= index < self.size or index != int(index):
             raise ViewOutOfRange(index, self.size, state)
         return int(index)
+
+
+@attrs.define(eq=False)
+class Counter(Indexer):
+    """For states that are their own rows, and may become more."""
+
+    size: int
+
+    def index(self, state: int) -> int:
+        if not 0 <= state < self.size:
+            raise ViewOutOfRange(state, self.size, state)
+        return state
+
+    def match(self, size: int) -> None:
+        self.size = max(self.size, size)

@@ -28,7 +28,7 @@ def diffusion_time(mdp: MDP, options: Any = None) -> float:
     smdp = SMDP(mdp, options)
     state, counts = smdp.starts.rows(), np.diff(smdp.starts.indptr)
     uniform = sparse.csr_array((1 / counts[state], (state, np.arange(len(state)))), (S, len(state)))
-    chain = uniform @ row_models(smdp)[1][: smdp.n_slots]
+    chain = uniform @ row_models(smdp)[1][: smdp.n_pairs]
     if (
         csgraph.connected_components(chain, connection="strong")[0] > 1
         or abs(chain.sum(axis=1) - 1).max() > 1e-9

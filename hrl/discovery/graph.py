@@ -78,4 +78,4 @@ def stopping_option(
         Local(S, states, action, -1),
         Local(S, states, 0.0 * yes, 1.0),
     )
-    return Option(*parts, name, numbering=mdp.numbering)
+    return Option(*parts, name, labels=mdp.labels, actions=mdp.actions)

@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from hrl.core.labels import Cells
 from hrl.options.option import Option
-from hrl.options.tabulated import OptionTable
+from hrl.options.tabulated import TabulatedOptions
 from hrl.planning.subgoals import heading_for
 from hrl.planning.unrolled import find_trap
 from hrl.worlds.grid import GridMDP, neighbours
@@ -49,7 +49,7 @@ def hallway_options(mdp: MDP, *, to_goals: bool | None = None) -> list[Option]:
     if to_goals is None and goals:
         is_dead_end = any(len(doors) < 2 for *_, doors in goals)
         to_goals = is_dead_end or (
-            not mdp.slip and find_trap(mdp, OptionTable.of(mdp, options)) is not None
+            not mdp.slip and find_trap(mdp, TabulatedOptions.of(mdp, options)) is not None
         )
     return options + [leading(*goal) for goal in goals if to_goals]
 

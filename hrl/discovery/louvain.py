@@ -89,4 +89,4 @@ def _between(
         Local(S, states, place, -1),
         Local(S, states, 0.0 * yes, 1.0),
     )
-    return Option(*parts, name, over=children, numbering=mdp.numbering)
+    return Option(*parts, name, over=children, labels=mdp.labels, actions=mdp.actions)

@@ -11,6 +11,7 @@ from hrl.core import checks
 from hrl.core.sparse import row_means
 from hrl.discovery.eigenvectors import TIE, first_largest, lowest
 from hrl.discovery.graph import adjacency, moves, plain, stopping_option
+from hrl.options.carrying import carried
 from hrl.options.option import Option
 from hrl.planning.subgoals import heading_for
 from hrl.planning.unrolled import reachable
@@ -122,8 +123,7 @@ class _Piece:
 def algebraic_connectivity(mdp: MDP, options: Any = ()) -> float:
     """λ₂ of D − W, with an edge from where each subgoal option starts to its subgoal."""
     graph = adjacency(plain(mdp)).tolil()
-    for option in options:
-        option.check_numbering(mdp.numbering)
+    for option in (carried(option, mdp.labels, mdp.actions) for option in options):
         for target in option.subgoal:
             starts = np.flatnonzero(option.initiation)
             graph[starts, target] = graph[target, starts] = 1

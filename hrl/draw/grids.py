@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from hrl.core.labels import Cells
 from hrl.core.sparse import entries_of
 from hrl.options.option import Option, names_of, option_list, primitives
-from hrl.options.tabulated import OptionTable
+from hrl.options.tabulated import TabulatedOptions
 from hrl.planning.smdp import SMDP
 from hrl.results import canvas
 from hrl.worlds.grid import MOVES
@@ -44,26 +44,30 @@ def _paint(axes: Any, mdp: MDP, numbers: Any, title: str, **style: Any) -> Any:
     return image
 
 
-def _arrows(axes: Any, mdp: MDP, table: OptionTable, state: Any, option: Any, colour: Any) -> None:
+def _arrows(
+    axes: Any, mdp: MDP, table: TabulatedOptions, state: Any, option: Any, colour: Any
+) -> None:
     """The actions that these options take in these states; fainter if less likely."""
     if len(state) > _MOST_ARROWS:
         return
     which, call, chance = np.arange(len(state)), option, np.ones(len(state))
-    action = table.primitive[call]
+    action = table.calls.primitive[call]
     while (is_open := action < 0).any():
         at, caller = state[which[is_open]], call[is_open]
         places, counts = entries_of(table.policy.indptr, table.entries.find_all(at, caller))
-        caller, picked = np.repeat(caller, counts), table.action[places]
+        caller, picked = np.repeat(caller, counts), table.choice[places]
         is_nested = table.calls.n_children[caller] > 0
         child = np.where(is_nested, table.calls.first_child[caller] + picked, caller)
         chance = np.append(
-            chance[~is_open], np.repeat(chance[is_open], counts) * table.probability[places]
+            chance[~is_open], np.repeat(chance[is_open], counts) * table.chance[places]
         )
         which, call = (
             np.append(which[~is_open], np.repeat(which[is_open], counts)),
             np.append(call[~is_open], child),
         )
-        action = np.append(action[~is_open], np.where(is_nested, table.primitive[child], picked))
+        action = np.append(
+            action[~is_open], np.where(is_nested, table.calls.primitive[child], picked)
+        )
     down, right = np.array(list(MOVES.values()))[action].T
     cells, at = _cells(mdp), state[which]
     if len(at):
@@ -101,9 +105,9 @@ def policy(
     if choice.ndim == 2:
         choice = np.isclose(choice, choice.max(axis=1, keepdims=True), 1e-9, 0) & (choice > -np.inf)
         choice = choice / np.maximum(choice.sum(axis=1, keepdims=True), 1)
-    taken = np.flatnonzero(smdp.weights(choice)[: smdp.n_slots])
+    taken = np.flatnonzero(smdp.weights(choice)[: smdp.n_pairs])
     state, option = smdp.starts.rows()[taken], smdp.starts.column[taken]
-    extended = np.unique(option[smdp.table.primitive[option] < 0])
+    extended = np.unique(option[smdp.table.calls.primitive[option] < 0])
     palette = np.array([c for c in canvas.COLOURS if c != "#000000"])
     colours = np.full(len(smdp.options), "#000000")
     colours[extended] = palette[np.arange(len(extended)) % len(palette)]
@@ -124,7 +128,7 @@ def options(mdp: MDP, options: Option | list[Option], *, path: Any = None) -> Fi
     listed = option_list(options)
     if len(listed) > MOST_OPTIONS:
         raise ValueError(f"A figure holds {MOST_OPTIONS} options, not {len(listed)}")
-    table, side = OptionTable.of(mdp, listed), 1.9 if len(listed) > 1 else 3.2
+    table, side = TabulatedOptions.of(mdp, listed), 1.9 if len(listed) > 1 else 3.2
     figure, all_axes = canvas.panels(len(listed), path, columns=4, width=side, height=side)
     for o, (axes, name) in enumerate(zip(all_axes, names_of(listed), strict=True)):
         own, beta = table.entries.column == o, np.ones(mdp.n_states)

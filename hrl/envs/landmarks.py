@@ -4,16 +4,10 @@ import math
 from typing import Any, ClassVar
 
 import attrs
-import numpy as np
 
-from hrl import jit
-from hrl.agents.agent import Agent, prepared
-from hrl.agents.task import Task
 from hrl.core import checks
-from hrl.core.random import Random, argmax
+from hrl.core.random import Random
 from hrl.options.option import Option
-from hrl.planning.solvers import solve
-from hrl.worlds.mdp import MDP
 from hrl.worlds.simulator import Simulator
 
 Point = tuple[float, float]
@@ -23,10 +17,6 @@ STRIDE = 0.01
 
 def distance(point: Point, landmark: int) -> float:
     return math.sqrt((PLACES[landmark][0] - point[0]) ** 2 + (PLACES[landmark][1] - point[1]) ** 2)
-
-
-def strides(point: Point, landmark: int) -> int:
-    return math.ceil(distance(point, landmark) / STRIDE - 1e-9)
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -39,6 +29,10 @@ class Landmarks(Simulator):
     radius: float = checks.setting(1.2, checks.number, 1)
     gamma: float = attrs.field(default=1.0, init=False)
     actions: ClassVar[Any] = tuple(f"towards {place}" for place in PLACES)
+    places: ClassVar[Any] = PLACES
+
+    def strides(self, state: Point, landmark: int) -> int:
+        return math.ceil(distance(state, landmark) / STRIDE - 1e-9)
 
     def reset(self, rng: Random) -> Point:
         return PLACES[0]
@@ -48,7 +42,7 @@ class Landmarks(Simulator):
 
     def step(self, state: Point, action: int, rng: Random) -> tuple[Point, float, bool]:
         (x, y), share = PLACES[action], STRIDE / distance(state, action)
-        if strides(state, action) <= 1:
+        if self.strides(state, action) <= 1:
             return (x, y), -1.0, action == len(PLACES) - 1
         return (state[0] + share * (x - state[0]), state[1] + share * (y - state[1])), -1.0, False
 
@@ -71,35 +65,3 @@ def landmark_options(world: Landmarks) -> list[Option]:
     return [
         Option(a.can_start, i, a.has_arrived, f"to {PLACES[i]}") for i, a in enumerate(approaches)
     ]
-
-
-@attrs.define(kw_only=True)
-class LandmarkPlanner(Agent):
-    """Greedy in the exact values of `landmark_options`, which `solve` finds among the landmarks."""
-
-    interrupt: bool = checks.setting(False, checks.flag)
-    world: Landmarks = prepared()
-    values: np.ndarray = prepared()
-    q: np.ndarray = prepared()
-
-    def prepare(self, task: Task) -> None:
-        super().prepare(task)
-        world, n = task.world, len(PLACES)
-        if not isinstance(world, Landmarks) or task.n_options != n:
-            raise TypeError("LandmarkPlanner needs the Landmarks world, and its options")
-        costs = [[-strides(p, i) if world.allows(p, i) else None for i in range(n)] for p in PLACES]
-        best = solve(MDP.from_reward_matrix(costs, goal=n - 1, gamma=1))
-        self.world, self.values, self.q = world, jit.constant(best.V.round()), np.zeros(n)
-
-    def rate(self, state: Point) -> np.ndarray:
-        for i in range(len(self.q)):
-            self.q[i] = (
-                self.values[i] - strides(state, i) if self.world.allows(state, i) else -np.inf
-            )
-        return self.q
-
-    def choose(self, state: Point) -> int:
-        return argmax(self.rate(state), self.rng)
-
-    def interrupts(self, state: Point, option: int) -> bool:
-        return self.interrupt and self.rate(state)[option] < self.q.max()

@@ -79,6 +79,10 @@ def _can_put_down(ride: Ride) -> bool:
     return ride.passenger == ABOARD and ride.cell == DEPOTS[ride.destination]
 
 
+def _square(ride: Ride) -> int:
+    return 5 * ride.cell[0] + ride.cell[1]
+
+
 def taxi_view(ride: Ride) -> Any:
     """The 500 states that the paper's agents see, which hide whether the passenger is undecided."""
     return ride[:3]
@@ -96,22 +100,24 @@ def taxi_hierarchy(*, abstraction: bool = True) -> Hierarchy:
             "Navigate",
             _MOVES,
             lambda r, to=depot: r.cell == to,
-            seeing(View(lambda r: 5 * r.cell[0] + r.cell[1], 25)),
+            seeing(View(_square, 25)),
             cooling=0.9879,
         )
         for depot in DEPOTS
     ]
-    to_source = Child(lambda r: navigate[r.passenger], seeing(lambda r: r.passenger))
-    pickup = Child("pickup", seeing(lambda r: (r.cell, r.passenger)))
-    to_destination = Child(lambda r: navigate[r.destination], seeing(lambda r: r.destination))
-    putdown = Child("putdown", seeing(lambda r: (r.cell, r.destination)))
+    source, destination = View(lambda r: r.passenger, 4), View(lambda r: r.destination, 4)
+    to_source = Child(navigate, seeing(source), pick=source.function)
+    pickup = Child("pickup", seeing(View(lambda r: 4 * _square(r) + r.passenger, 100)))
+    to_destination = Child(navigate, seeing(destination), pick=destination.function)
+    putdown = Child("putdown", seeing(View(lambda r: 4 * _square(r) + r.destination, 100)))
     fetch = Subtask("Get", [to_source, pickup], lambda r: r.passenger == ABOARD, cooling=get)
     deliver = Subtask(
         "Put", [to_destination, putdown], lambda r: r.passenger != ABOARD, cooling=put
     )
     children = [
-        Child(fetch, seeing(lambda r: (r.passenger, r.destination))),
+        Child(fetch, seeing(View(lambda r: 4 * r.passenger + r.destination, 16))),
         Child(deliver, final=abstraction),
     ]
-    views = {**dict.fromkeys(_MOVES, lambda _: 0), "pickup": _can_pick_up, "putdown": _can_put_down}
+    views = dict.fromkeys(_MOVES, View(lambda _: 0, 1))
+    views |= {"pickup": View(_can_pick_up, 2), "putdown": View(_can_put_down, 2)}
     return Hierarchy(Subtask("Root", children, cooling=root), seeing(views) or {})

@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium import spaces
 
 from hrl import jit
-from hrl.agents.task import Task
 from hrl.core.random import Random
 from hrl.core.view import View
-from hrl.worlds.mdp import MDP
+from hrl.options.sets import option_set
+from hrl.worlds.opening import open_world
 
 
 class WorldEnv(gymnasium.Env):
@@ -32,21 +32,22 @@ class WorldEnv(gymnasium.Env):
     ) -> None:
         if render_mode is not None:
             raise ValueError(f"WorldEnv cannot render as {render_mode!r}: hrl.draw makes pictures")
-        self.world, self._task, self._rng = world, Task.of(world, None), Random()
+        self.world, self.opened, self._rng = world, open_world(world), Random()
+        self._actions, mdp = option_set(self.opened, None), self.opened.traits.model
         self._finished, self._last = 0, None
-        if not self._task.can_rewind:
+        if self.opened.traits.is_live:
             raise TypeError(f"{world!r} is a Gymnasium environment already")
         self._limit, self._steps = max_episode_steps or world.max_episode_steps, 0
         self._scratch = np.zeros(len(world.actions), np.int32)
-        self._indexer = None if view is None else self._task.indexer(View.of(view))
+        self._indexer = None if view is None else self.opened.indexer(View.of(view))
         self.state: Any = None
         self.action_space = spaces.Discrete(len(world.actions))
-        if self._indexer or isinstance(world, MDP):
+        if self._indexer or mdp:
             self.observation_space = spaces.Discrete(
                 self._indexer.size if self._indexer else world.n_states
             )
         else:
-            sample = np.array(jit.flattened(self._task.some_state))
+            sample = np.array(jit.flattened(self.opened.traits.some_state))
             dtype: Any = np.float64 if sample.dtype.kind == "f" else np.int64
             self.observation_space = spaces.Box(-(2**62), 2**62, sample.shape, dtype)
 
@@ -64,7 +65,7 @@ class WorldEnv(gymnasium.Env):
     def _available(self) -> np.ndarray:
         if self.state is None:
             raise gymnasium.error.ResetNeeded("Call reset first")
-        return self._task.options.startable(self.state, self._scratch)
+        return self._actions.startable(self.state, self._scratch)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
@@ -73,7 +74,7 @@ class WorldEnv(gymnasium.Env):
             self._finished = 0
         elif self._steps > 0:
             self._finished, self._last = self._finished + 1, self.state
-        world, self._steps = self._task.dynamics, 0
+        world, self._steps = self.opened, 0
         if self._finished:
             self.state = world.next_episode(self._last, self._finished, self._rng)
         else:
@@ -83,7 +84,7 @@ class WorldEnv(gymnasium.Env):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         asked = action
         action = available_or_random(asked, self.action_space, self._available(), self._rng)
-        outcome = self._task.dynamics.step(self.state, action, self._rng)
+        outcome = self.opened.step(self.state, action, self._rng)
         self.state, self._steps = outcome.next_state, self._steps + 1
         seen, info = self._observed()
         truncated = bool(outcome.truncated) or self._steps == self._limit

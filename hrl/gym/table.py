@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hrl.core.frequencies import is_unlikely, with_tries
 from hrl.core.labels import Labels
 from hrl.gym.environments import layers, open_env, time_limit, values_of
 from hrl.worlds.outcomes import Listing
@@ -133,7 +134,7 @@ class _Trial:
     def count_starts(self, start: Any) -> None:
         seen = Counter(int(self.env.reset()[0]) for _ in range(_TRIAL_RESETS))
         for state, p in zip(self.states, start, strict=False):
-            if _is_unlikely(seen[state], _TRIAL_RESETS, p):
+            if is_unlikely(seen[state], _TRIAL_RESETS, p):
                 raise _Unexplained(f"{seen[state]} of {_TRIAL_RESETS} resets gave state {state}")
 
     def try_each(self, rows: list[tuple[int, int]]) -> None:
@@ -157,16 +158,8 @@ def _probability(listed: Any, *outcome: Any) -> float:
 
 
 def _wrong_frequency(table: Any, seen: Counter[tuple[Any, ...]]) -> str | None:
-    tries = Counter[tuple[Any, ...]]()
-    for key, count in seen.items():
-        tries[key[:2]] += count
-    for (state, action, *outcome), count in seen.items():
-        n, p = tries[state, action], _probability(table[state][action], *outcome)
-        if _is_unlikely(count, n, p):
+    for (state, action, *outcome), count, n in with_tries(seen):
+        p = _probability(table[state][action], *outcome)
+        if is_unlikely(count, n, p):
             return f"action {action} in state {state} led to {outcome[0]} {count} times in {n}"
     return None
-
-
-def _is_unlikely(count: int, tries: int, probability: float) -> bool:
-    """By Hoeffding's inequality, a true table gives this with probability below 1e-10."""
-    return 2 * tries * (count / tries - probability) ** 2 > 24

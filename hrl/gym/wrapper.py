@@ -6,16 +6,16 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from hrl.agents.task import Task
 from hrl.core import checks
-from hrl.core.random import Random
-from hrl.core.steps import Dynamics, Outcome
+from hrl.core.labels import Labels
+from hrl.core.protocols import Traits, World
+from hrl.core.random import Random, seed_words
+from hrl.core.steps import Outcome
 from hrl.gym.env import WorldEnv, available_or_random, mask_of
 from hrl.gym.environments import values_of
-from hrl.gym.observed import ObservedOption, Spaces, rewritten
 from hrl.options.execution import Execution
 from hrl.options.option import option_list
-from hrl.options.scripted import OptionFunctions
+from hrl.options.sets import option_set
 
 
 class OptionWrapper(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
@@ -38,18 +38,12 @@ class OptionWrapper(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         options, inner = option_list(options), env.unwrapped
         if (actions := values_of(env.action_space)) is None:
             raise TypeError(f"Options need Discrete actions, not {env.action_space}")
-        if isinstance(inner, WorldEnv):
-            gamma = inner.world.gamma if gamma is None else gamma
-        self._world = _Stepping(env, checks.number("gamma", gamma, 0, 1))
-        if isinstance(inner, WorldEnv):
-            executable = Task.of(inner.world, options).options
-        else:
-            direct = rewritten(
-                options, Spaces(actions, values_of(env.observation_space)), _directly
-            )
-            executable = OptionFunctions.of(self._world, actions, direct)
+        opened = inner.opened if isinstance(inner, WorldEnv) else None
+        gamma = opened.gamma if opened and gamma is None else gamma
+        self._world = _Stepping(env, checks.number("gamma", gamma, 0, 1), Labels(actions))
         self._rng, self._scratch = Random(), np.zeros(len(options), np.int32)
-        self._run = Execution.of(self._world, executable, (self._rng, self._rng), None)
+        executable = option_set(opened or self._world, options)
+        self._run = Execution.of(self._world, executable, self._rng, self._rng)
         self.action_space = spaces.Discrete(len(options))
 
     def _available(self) -> np.ndarray:
@@ -63,12 +57,7 @@ class OptionWrapper(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         seen, info = self.env.reset(seed=seed, options=options)
         if seed is not None or self._rng.count == 0:
             # A stream of its own, so that the environment's is as it would be without the wrapper.
-            self._rng.seed(
-                np.random.SeedSequence(seed, spawn_key=(1,))
-                .generate_state(3, np.uint64)
-                .view(np.int64),
-                0,
-            )
+            self._rng.seed(seed_words(seed, 1, 1), 0)
         self._run.state = self._world.state_behind(seen)
         return seen, {**info, "action_mask": self.action_masks().astype(np.int8)}
 
@@ -94,13 +83,22 @@ class OptionWrapper(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         return seen, run.reward, outcome.terminated, outcome.truncated, info
 
 
-def _directly(option: ObservedOption) -> tuple[Any, Any, Any]:
-    return option.can_start, lambda seen, rng: option.action(seen, rng.random()), option.termination
+class _Stepping(World):
+    """Any environment, run in Python, whose states are its observations."""
 
+    gamma: float = 1.0
+    traits: Traits = Traits(given=None, actions=Labels(()))
 
-class _Stepping(Dynamics):
-    def __init__(self, env: Any, gamma: float) -> None:
+    def __init__(self, env: Any, gamma: float, actions: Labels) -> None:
         self.env, self.gamma, self.latest = env, gamma, (None, dict[str, Any]())
+        seen = values_of(env.observation_space)
+        observations = None if seen is None else Labels(seen)
+        self.traits = Traits(
+            given=env, actions=actions, some_state=None, is_live=True, observations=observations
+        )
+
+    def reset(self, rng: Random) -> Any:
+        return self.state_behind(self.env.reset()[0])
 
     def state_behind(self, seen: Any) -> Any:
         return self.env.unwrapped.state if isinstance(self.env.unwrapped, WorldEnv) else seen

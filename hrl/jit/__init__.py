@@ -7,16 +7,19 @@ arguments as the interpreter would have left them. No other package knows that n
 from hrl.jit import numeric  # noqa: F401  (It registers its overloads.)
 from hrl.jit.callbacks import Callback
 from hrl.jit.compiled import Compiled, call, uncompiled
-from hrl.jit.copying import clone, is_plain
+from hrl.jit.copying import all_parts, clone, detached, is_plain, overwrite, own_fields
 from hrl.jit.errors import CompileError
 from hrl.jit.fingerprint import fingerprint
 from hrl.jit.functions import large
 from hrl.jit.interrupts import Cancelled, listen, poll, stopped_by
 from hrl.jit.layout import SHAPE
 from hrl.jit.natives import (
+    cast,
     flattened,
     floats,
+    from_words,
     part,
+    rebuilt,
     replaced,
     select,
     value_at,
@@ -24,43 +27,85 @@ from hrl.jit.natives import (
     wrapping_add,
     wrapping_multiply,
 )
-from hrl.jit.origins import closure_of, declares, is_builtin, is_users, members, names_in
+from hrl.jit.origins import (
+    captured_by,
+    closure_of,
+    declares,
+    is_builtin,
+    is_jitted,
+    is_library,
+    is_named_tuple,
+    is_twin,
+    is_users,
+    members,
+    module_of,
+    names_in,
+)
 from hrl.jit.refusals import USE_RNG
-from hrl.jit.state import Snapshot, children, constant, fields_of, parts_of
-from hrl.jit.switch import switch
+from hrl.jit.state import (
+    SCRATCH,
+    Moment,
+    Snapshot,
+    children,
+    constant,
+    fields_of,
+    is_object,
+    lasting_children,
+    parts_of,
+    scratch_of,
+)
+from hrl.jit.switch import Switch
 
 __all__ = [
+    "SCRATCH",
     "SHAPE",
     "USE_RNG",
     "Callback",
     "Cancelled",
     "CompileError",
     "Compiled",
+    "Moment",
     "Snapshot",
+    "Switch",
+    "all_parts",
     "call",
+    "captured_by",
+    "cast",
     "children",
     "clone",
     "closure_of",
     "constant",
     "declares",
+    "detached",
     "fields_of",
     "fingerprint",
     "flattened",
     "floats",
+    "from_words",
     "is_builtin",
+    "is_jitted",
+    "is_library",
+    "is_named_tuple",
+    "is_object",
     "is_plain",
+    "is_twin",
     "is_users",
     "large",
+    "lasting_children",
     "listen",
     "members",
+    "module_of",
     "names_in",
+    "overwrite",
+    "own_fields",
     "part",
     "parts_of",
     "poll",
+    "rebuilt",
     "replaced",
+    "scratch_of",
     "select",
     "stopped_by",
-    "switch",
     "uncompiled",
     "value_at",
     "words",

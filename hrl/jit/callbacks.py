@@ -2,13 +2,14 @@
 
 import ctypes
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from hrl.jit.natives import native
+from hrl.jit.state import SCRATCH
 
 
 @attrs.frozen(eq=False)
@@ -20,7 +21,10 @@ class Callback:
     """
 
     function: Callable[[int], float] = attrs.field(metadata={"compiles": False})
-    address: int = attrs.field(default=attrs.Factory(lambda self: id(self.function), True))
+    address: int = attrs.field(
+        default=attrs.Factory(lambda self: id(self.function), True), metadata=SCRATCH
+    )
+    is_stored: ClassVar[bool] = False
 
     def call(self, argument: int) -> float:
         return _call_at(self.address, argument)

@@ -9,7 +9,7 @@ from typing import Any
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from hrl.jit.entry import entry_point
-from hrl.jit.errors import shorten
+from hrl.jit.errors import CompileError, shorten
 from hrl.jit.layout import Layout
 
 _interpreting = ContextVar("interpreting", default=os.environ.get("HRL_UNCOMPILED") == "1")
@@ -48,12 +48,12 @@ class Compiled:
     ) -> None:
         self.function, self.arguments = function, arguments
         self.interpreted = _interpreting.get()
-        self._specialise = specialise
-        self._lay_out()
+        self._specialise, self._frees_closures = specialise, True
+        self.lay_out()
 
-    def _lay_out(self) -> None:
+    def lay_out(self) -> None:
         with _shortened():
-            self._layout = Layout(self.arguments, self._specialise)
+            self._layout = Layout(self.arguments, self._specialise, self._frees_closures)
         self._address = self._layout.words.ctypes.data
         self._entry: Any = None
 
@@ -63,15 +63,24 @@ class Compiled:
 
     def compile(self) -> None:
         """Compile now, or fetch from the cache, in place of at the first call."""
-        if self._entry is None and not self.interpreted:
+        if self._entry is not None or self.interpreted:
+            return
+        try:
             with _shortened():
                 self._entry = entry_point(self.function, self._layout)  # type: ignore[arg-type]
+        except CompileError:
+            if not self._layout.has_freed:
+                raise
+            # Some code needs a constant, as in an index into a tuple of mixed types.
+            self._frees_closures = False
+            self.lay_out()
+            self.compile()
 
     def __call__(self) -> Any:
         if self.interpreted:
             return self.function(*self.arguments)
         if self._layout.has_user_code and not self._layout.is_current():
-            self._lay_out()
+            self.lay_out()
         self.compile()
         self._layout.store()
         try:

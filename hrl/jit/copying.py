@@ -3,9 +3,9 @@
 import copy
 import functools
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from enum import Enum
-from types import FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import attrs
@@ -17,21 +17,28 @@ from hrl.jit.objects import is_frozen
 from hrl.jit.state import children, fields_of, is_object, parts_of
 
 
-def clone(value: Any) -> Any:
+def clone(value: Any, known: dict[int, Any] | None = None) -> Any:
     """A copy that any code can change without changing `value`.
 
     It shares read-only arrays, functions, whatever has `compiles = False`, and things that cannot
-    be copied, such as open files.
+    be copied, such as open files. `known` gives, by id, what to put in place of some parts.
     """
-    parts = parts_of(value, _below)
-    copies = _copied_arrays([part for part in parts if isinstance(part, np.ndarray)])
+    known = known or {}
+    parts = all_parts(value, known)
+    copies = known | _copied_arrays([part for part in parts if isinstance(part, np.ndarray)])
     copies |= {id(part): part for part in parts if _is_shared(part)}
     objects = [part for part in parts if is_object(part)]
     copies |= {id(part): copy.copy(part) for part in objects}
     for part in objects:
-        for name, field in _own_fields(part).items():
+        for name, field in own_fields(part).items():
             object.__setattr__(copies[id(part)], name, _deep_copy(field, copies))
     return _deep_copy(value, copies)
+
+
+def all_parts(value: Any, known: Container[int] = ()) -> list[Any]:
+    """`parts_of`, with those that only Python uses, and without those whose ids are `known`."""
+    parts = parts_of(value, lambda part: () if id(part) in known else _below(part))
+    return [part for part in parts if id(part) not in known]
 
 
 def _deep_copy(value: Any, copies: dict[int, Any]) -> Any:
@@ -60,7 +67,7 @@ def is_plain(value: Any) -> bool:
     """Whether a `Snapshot` holds all that can change in the fields that users have declared."""
     plain = np.ndarray | np.generic | tuple | FunctionType | MethodType | functools.partial | Enum
     for part in parts_of(value):
-        fields = _own_fields(part) if is_object(part) else {}
+        fields = own_fields(part) if is_object(part) else {}
         for name in (n for n in fields if not origins.is_builtin(origins.declares(type(part), n))):
             for x in parts_of(fields[name], lambda x: () if is_object(x) else children(x)):
                 if not (
@@ -75,8 +82,8 @@ def _is_shared(value: Any) -> bool:
     return is_constant or isinstance(value, ModuleType) or origins.is_jitted(value)
 
 
-def _own_fields(value: Any) -> dict[str, Any]:
-    """With those that only Python uses, unless it is one of hrl's frozen objects."""
+def own_fields(value: Any) -> dict[str, Any]:
+    """An attrs object's, with those that only Python uses unless it is frozen and hrl's own."""
     cls = type(value)
     if origins.is_builtin(cls) and is_frozen(cls):
         return fields_of(value)
@@ -88,7 +95,7 @@ def _below(value: Any) -> Iterable[Any]:
     if isinstance(value, np.ndarray):
         return ()
     if is_object(value):
-        return _own_fields(value).values()
+        return own_fields(value).values()
     if isinstance(value, list | set | deque | dict):
         return [*value, *value.values()] if isinstance(value, dict) else value
     is_users = origins.is_users(type(value))
@@ -135,3 +142,20 @@ def _views_of_one_copy(group: list[np.ndarray]) -> Iterator[np.ndarray]:
         view[...] = array
         view.flags.writeable = array.flags.writeable
         yield view.view(type(array))
+
+
+def overwrite(target: Any, source: Any) -> None:
+    """Give an attrs object another's fields, so that all that hold it see them. Lay it out anew."""
+    for name in attrs.fields_dict(type(target)):
+        object.__setattr__(target, name, getattr(source, name))
+
+
+def detached(function: Any) -> Any:
+    """A callable that no later change to its closure, defaults or arguments can reach."""
+    if not isinstance(function, FunctionType):
+        return clone(function)
+    values, defaults = clone((tuple(origins.closure_of(function)), function.__defaults__))
+    cells = tuple(map(CellType, values))
+    twin = FunctionType(function.__code__, function.__globals__, None, defaults, cells)
+    twin.__kwdefaults__ = function.__kwdefaults__
+    return twin

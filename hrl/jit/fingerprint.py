@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from hrl.jit import origins
+from hrl.jit import internals, origins
 
 
 def digest(*parts: object) -> str:
@@ -77,7 +77,7 @@ class _Walk:
         elif origins.is_constant(value):
             yield _spelled(value)
         elif origins.is_jitted(value):
-            yield repr(value.signatures if not value._can_compile else None), repr(value.locals)
+            yield repr(internals.fixed_signatures(value)), repr(value.locals)
             yield value.targetoptions.get("error_model")
             yield from self._describe(value.py_func, names)
         elif origins.is_source(value) or origins.has_methods(value):
@@ -138,6 +138,20 @@ class _Walk:
                 self.bindings += [(home, name, home.get(name)) for home in homes]
                 yield name
                 yield from self._describe(namespace[name], names)
+        # Through super(), a method reaches those that are overridden.
+        for name in _reached_through_super(source, names) if isinstance(source, type) else ():
+            self.bindings += [(home, name, home.get(name)) for home in homes]
+            yield [base.__qualname__ for base in source.__mro__]
+            yield from self._describe(tuple(home.get(name) for home in homes), names)
+
+
+def _reached_through_super(cls: type, names: list[str]) -> list[str]:
+    """hrl's own classes call super() only in Python."""
+    methods = (
+        x for base in cls.__mro__ if not origins.is_builtin(base) for x in vars(base).values()
+    )
+    named = {name for x in methods if origins.calls_super(x) for name in x.__code__.co_names}
+    return [name for name in names if name in named]
 
 
 def _spelled(value: Any) -> object:

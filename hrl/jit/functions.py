@@ -9,8 +9,10 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import errors, types
+from numba.extending import models, register_model, typeof_impl
 
-from hrl.jit import origins, partials
+from hrl.jit import bytecode, internals, origins, partials
 from hrl.jit.fingerprint import digest, fingerprint
 from hrl.jit.natives import F
 from hrl.jit.pipeline import FaithfulPipeline, Pipeline
@@ -37,10 +39,20 @@ def dispatcher(given: Any, checked: bool = False) -> Any:
     key = digest(fingerprint(given), checked)
     if key in _dispatchers:
         return _dispatchers[key]
-    namespace = {"__name__": origins.module_of(function), "__builtins__": __builtins__}
+    namespace: dict[str, Any] = {
+        "__name__": origins.module_of(function),
+        "__builtins__": __builtins__,
+    }
+    namespace[origins.TWIN] = True
     cells = tuple(CellType() for _ in function.__closure__ or ())
-    twin = FunctionType(function.__code__, namespace, None, function.__defaults__, cells)
+    code = function.__code__
+    if origins.calls_super(function) and "__class__" in code.co_freevars:
+        code, methods = bytecode.without_super(code)
+        namespace |= {name: _Overridden(function, method) for name, method in methods.items()}
+    twin: Any = FunctionType(code, namespace, None, function.__defaults__, cells)
     twin.__kwdefaults__ = function.__kwdefaults__
+    if "__signature__" in vars(function):
+        twin.__signature__ = function.__signature__
     # Symbols are named after this, and two of one name in a process would be taken for one.
     is_large = hasattr(function, "is_large")
     twin.__qualname__ = f"{function.__qualname__}{'_large' * is_large}_{key}"
@@ -62,14 +74,50 @@ def dispatcher(given: Any, checked: bool = False) -> Any:
         namespace.update(translation.of_names(function.__globals__))
         for cell, value in zip(cells, origins.closure_of(function), strict=True):
             cell.cell_contents = translation.of(value)
-        if jitted and not jitted._can_compile:
-            for signature in jitted.nopython_signatures:
+        if jitted and (signatures := internals.fixed_signatures(jitted)):
+            for signature in signatures:
                 compiled.compile(signature)
             compiled.disable_compile()
     except BaseException:
         del _dispatchers[key]
         raise
     return compiled
+
+
+def _name_of(cls: type) -> str:
+    return f"{cls.__module__}.{cls.__qualname__} at {len(cls.__mro__)}"
+
+
+class _Overridden(types.Callable, types.Dummy):
+    """`super().name` in a method, as a function of `self`, whose class says what comes next."""
+
+    def __init__(self, caller: FunctionType, name: str) -> None:
+        closure = dict(zip(caller.__code__.co_freevars, origins.closure_of(caller), strict=True))
+        self.owner, self.method = _name_of(closure["__class__"]), name
+        super().__init__(f"super({self.owner}).{name}")
+
+    def function_for(self, this: Any) -> Any:
+        # By name, since equal classes share their compiled code.
+        bases = this.cls.__mro__
+        for base in bases[list(map(_name_of, bases)).index(self.owner) + 1 :]:
+            if self.method in vars(base):
+                return dispatcher(vars(base)[self.method], checked=True)
+        raise errors.TypingError(f"no base of this class has a method '{self.method}'")
+
+    def get_call_type(self, context: Any, arguments: Any, keywords: Any) -> Any:
+        arguments = [types.unliteral(argument) for argument in arguments]
+        function = types.Dispatcher(self.function_for(arguments[0]))
+        return function.get_call_type(context, arguments, keywords)
+
+    def get_call_signatures(self) -> tuple[list[Any], bool]:
+        return [], True
+
+    def get_impl_key(self, signature: Any) -> Any:
+        return self.function_for(signature.args[0]).get_overload(signature.args)
+
+
+register_model(_Overridden)(models.OpaqueModel)
+typeof_impl.register(_Overridden)(lambda value, context: value)
 
 
 class _Translation:

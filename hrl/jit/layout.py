@@ -11,13 +11,15 @@ import numba
 import numpy as np
 from numba.core import types
 
-from hrl.jit import partials
+from hrl.jit import bytecode, partials
 from hrl.jit.arrays import Borrowed, BorrowedVector
-from hrl.jit.fingerprint import is_own
+from hrl.jit.fingerprint import digest, is_own
+from hrl.jit.frame import Node, SeriesType
 from hrl.jit.natives import flattened
 from hrl.jit.objects import FunctionField, Method, is_frozen, is_value, object_type
 from hrl.jit.origins import annotated, is_builtin, is_jitted
-from hrl.jit.state import assign_all, fields_of, is_object
+from hrl.jit.state import assign_all, fields_of, is_object, parts_of
+from hrl.jit.switch import Series, Switch
 
 SHAPE = {"shape": True}
 """Metadata for an integer or a flag that never changes, and that a long call may compile in."""
@@ -25,40 +27,25 @@ SHAPE = {"shape": True}
 _CODES = {types.boolean: "?7x", types.int64: "q", types.float64: "d"}
 
 
-@attrs.define(eq=False)
-class Node:
-    """A value's type in compiled code, and where its parts lie in the block."""
-
-    kind: Any
-    children: list["Node"] = attrs.Factory(list)
-    word: int = -1
-    assignable: bool = False
-    known: int | None = None
-    """Its value, where that is compiled in."""
-
-    @property
-    def size(self) -> int:
-        """Its words. An array has its address, its shape and, unless it is contiguous, strides."""
-        if not isinstance(self.kind, Borrowed):
-            return 1
-        return 1 + self.kind.ndim * (1 if self.kind.layout == "C" else 2)
-
-    def numbers(self) -> Iterator["Node"]:
-        if isinstance(self.kind, types.Number | types.Boolean):
-            yield self
-        for child in self.children:
-            yield from child.numbers()
-
-
 class Layout:
     """The words of some arguments, which `store` and `load` keep equal to the Python objects.
 
     The numbers that can be assigned to come first, so that one `struct` call moves them all.
+
+    Attributes:
+        frees_closures: whether, in a switch, functions take their closures' data as arguments.
+        has_freed: whether any does.
     """
 
-    def __init__(self, arguments: tuple[Any, ...], specialise: bool = False) -> None:
-        self._specialise = specialise
-        self.has_user_code = False
+    def __init__(
+        self,
+        arguments: tuple[Any, ...],
+        specialise: bool = False,
+        frees_closures: bool = True,
+        is_item: bool = False,
+    ) -> None:
+        self._specialise, self.frees_closures, self._is_item = specialise, frees_closures, is_item
+        self.has_user_code = self.has_freed = False
         self.objects: dict[int, Node] = {}
         self.links: list[Any] = []
         self._fixed: list[tuple[Node, Any]] = []
@@ -68,6 +55,7 @@ class Layout:
         self._users_numbers: list[tuple[Any, str, Node]] = []
         self._open: set[int] = set()
         self._held: list[Any] = []
+        self._switches: dict[int, Any] = {}
         self.arguments = [self._visit(argument) for argument in arguments]
         if None in self.arguments:
             unusable = arguments[self.arguments.index(None)]
@@ -82,8 +70,15 @@ class Layout:
             return self._word(Node(kind), value)
         if isinstance(value, tuple):
             return self._visit_tuple(value)
+        if isinstance(value, Switch):
+            return self._visit_switch(value)
+        if isinstance(value, Series):
+            return self._visit_series(value)
         if is_object(value):
             return self._visit_object(value)
+        if isinstance(value, FunctionType) and self._is_item and self.frees_closures:
+            given, value = value, bytecode.with_data_as_arguments(value)
+            self.has_freed |= value is not given
         if isinstance(value, FunctionType) or is_jitted(value):
             self.has_user_code |= not is_own(value)
             return Node(FunctionField(value))
@@ -110,6 +105,31 @@ class Layout:
         if None in children:
             return None
         return Node(types.BaseTuple.from_types([c.kind for c in children], cls), children)
+
+    def _visit_switch(self, switch: Switch) -> Node:
+        if id(switch) not in self._switches:
+            branches: dict[Any, Any] = {}
+            members: dict[Any, list[int]] = {}
+            for i, item in enumerate(switch.items):
+                key: Any = i
+                if all(is_frozen(type(part)) for part in parts_of(item) if is_object(part)):
+                    layout = Layout((item,), frees_closures=self.frees_closures, is_item=True)
+                    key = layout.arguments[0].kind, digest(layout.links)
+                    branches.setdefault(key, Series()).append(layout)
+                else:
+                    branches[key] = item
+                members.setdefault(key, []).append(i)
+            branched = switch.branched(list(branches.values()), list(members.values()))
+            self._switches[id(switch)] = branched
+        return self._visit(self._switches[id(switch)])
+
+    def _visit_series(self, layouts: Series) -> Node:
+        first, words = layouts[0], np.concatenate([layout.words for layout in layouts])
+        self._held.append(words)
+        self.has_user_code |= first.has_user_code
+        self.has_freed |= any(layout.has_freed for layout in layouts)
+        kind = SeriesType(first.arguments[0], len(first.words), digest(first.links))
+        return self._word(Node(kind), words.ctypes.data)
 
     def _visit_object(self, value: Any) -> Node:
         if id(value) not in self.objects:
@@ -177,7 +197,7 @@ class Layout:
 
     def _write(self, node: Node, value: Any) -> None:
         if not isinstance(node.kind, Borrowed):
-            struct.pack_into("=" + _CODES[node.kind], self.words, 8 * node.word, value)
+            struct.pack_into("=" + _CODES.get(node.kind, "q"), self.words, 8 * node.word, value)
         else:
             words = value.ctypes.data, *value.shape, *value.strides
             self.words[node.word : node.word + node.size] = words[: node.size]

@@ -1,6 +1,6 @@
 """The few operations that Python and machine code must spell differently."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -175,3 +175,54 @@ def select(condition: bool, yes: int, no: int) -> int:
 def _abs_of_array(array: Any) -> Any:
     """numba lacks this too."""
     return (lambda array: np.abs(array)) if isinstance(array, types.Array) else None
+
+
+def rebuilt(like: Any, numbers: Iterator[Any]) -> Any:
+    """The next numbers, in the nested tuples of `like`."""
+    if not isinstance(like, tuple):
+        return next(numbers)
+    return getattr(type(like), "_make", tuple)([rebuilt(item, numbers) for item in like])
+
+
+@intrinsic
+def _cast(typing_context: Any, value: Any, like: Any) -> Any:
+    return like(like, like), lambda context, builder, _, values: values[0]
+
+
+@native(lambda value, like: lambda value, like: _cast(value, like))
+def cast(value: Any, like: Any) -> Any:
+    """A state, with a float wherever `like` has one, and an integer wherever it has none."""
+    pairs = zip(flattened(value), flattened(like), strict=True)
+    return rebuilt(
+        like, (float(x) if isinstance(y, float | np.floating) else int(x) for x, y in pairs)
+    )
+
+
+@intrinsic
+def _from_words(typing_context: Any, vector: Any, like: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        data = context.make_array(vector)(context, builder, values[0]).data
+        words = (builder.load(cgutils.gep(builder, data, i)) for i in range(_count(like)))
+
+        def build(kind: Any) -> Any:
+            if isinstance(kind, types.BaseTuple):
+                return context.make_tuple(builder, kind, list(map(build, kind)))
+            if isinstance(kind, types.Float):
+                return builder.bitcast(next(words), context.get_value_type(types.float64))
+            return context.cast(builder, next(words), types.int64, kind)
+
+        return build(like)
+
+    return like(vector, like), generate
+
+
+@native(lambda vector, like: lambda vector, like: _from_words(vector, like))
+def from_words(vector: np.ndarray, like: Any) -> Any:
+    """The value of the type of `like` whose `words` are in a contiguous array."""
+
+    def number(word: np.int64, kind: Any) -> Any:
+        if isinstance(kind, float | np.floating):
+            return float(word.view(np.float64))
+        return bool(word) if isinstance(kind, bool | np.bool_) else int(word)
+
+    return rebuilt(like, map(number, vector, flattened(like)))

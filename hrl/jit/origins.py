@@ -16,6 +16,7 @@ _LIBRARIES = {
     *("numpy", "omegaconf", "pandas", "PIL", "pyarrow", "scipy", "tqdm", "yaml"),
 }
 _PLAIN = (bool, int, float, complex, str, bytes, type(None), type(...), range, slice, frozenset)
+TWIN = "<for numba>"
 _serials: dict[int, tuple[int, Any]] = {}
 
 
@@ -135,3 +136,18 @@ def declares(cls: type, field: str) -> type | None:
 
 def is_users(thing: Any) -> bool:
     return not is_builtin(thing) and not is_library(thing)
+
+
+def calls_super(thing: Any) -> bool:
+    return isinstance(thing, FunctionType) and "super" in thing.__code__.co_names
+
+
+def captured_by(function: Any) -> list[Any]:
+    """What a plain function holds in its closure and its defaults."""
+    is_plain = isinstance(function, FunctionType)
+    return [*closure_of(function), *(function.__defaults__ or ())] if is_plain else []
+
+
+def is_twin(function: FunctionType) -> bool:
+    """Whether this is a copy of a function that was made for the compiler."""
+    return TWIN in function.__globals__

@@ -4,10 +4,9 @@ from typing import Any
 
 from numba.core import compiler, config, ir, typed_passes, untyped_passes
 
-from hrl.jit import interrupts
+from hrl.jit import internals, interrupts
 from hrl.jit.errors import blamed_on
 from hrl.jit.faithful import FaithfulLowering
-from hrl.jit.fragments import Fragment
 from hrl.jit.refusals import RefuseGlobalRandomness, RefuseOtherMeanings, RefuseTruncation
 
 ALWAYS_CHECKED = config.BOUNDSCHECK
@@ -38,7 +37,7 @@ class Pipeline(compiler.CompilerBase):
             _compiling.pop()
 
     def define_pipelines(self) -> list[Any]:
-        self.state.library = Fragment(self.state.targetctx.codegen(), "fragment")
+        internals.defer_machine_code(self.state)
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.passes = [
             (self.lowering if step is typed_passes.NativeLowering else step, description)

@@ -5,10 +5,11 @@ Read-only arrays are constants, which all copies share.
 """
 
 import collections
+import copy
 import functools
 from collections.abc import Callable, Iterable
 from types import MethodType
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -17,6 +18,10 @@ from numpy.typing import ArrayLike, DTypeLike
 from hrl.jit.objects import is_frozen
 from hrl.jit.origins import is_builtin
 
+SCRATCH = {"scratch": True}
+"""Metadata for a field whose contents have no bearing on what follows. It is not kept."""
+
+_LARGE = 2**14
 _MOVING = int | float | np.generic | tuple | np.ndarray
 
 
@@ -81,32 +86,95 @@ def assign_all(owners: list[Any], names: list[str], values: Iterable[Any]) -> No
     collections.deque(map(object.__setattr__, owners, names, values), maxlen=0)
 
 
+def lasting_children(value: Any) -> Iterable[Any]:
+    """`children`, without the fields marked `SCRATCH`."""
+    if not is_object(value):
+        return children(value)
+    scratch = scratch_of(value)
+    return [field for name, field in fields_of(value).items() if name not in scratch]
+
+
+def scratch_of(value: Any) -> frozenset[str]:
+    cls: Any = type(value)
+    return _scratch(cls)
+
+
+@functools.lru_cache(maxsize=1024)
+def _scratch(cls: Any) -> frozenset[str]:
+    fields = attrs.fields(cls) if attrs.has(cls) else ()
+    return frozenset(field.name for field in fields if "scratch" in field.metadata)
+
+
+class Changes(NamedTuple):
+    """Where a large array differs from what it was, and what it holds there."""
+
+    places: np.ndarray
+    values: np.ndarray
+
+
+class Moment(NamedTuple):
+    """A value for each of a snapshot's fields, arrays and dicts of attributes."""
+
+    fields: list[Any]
+    arrays: list[np.ndarray | Changes]
+    dicts: list[dict[str, Any]]
+
+
 class Snapshot:
-    """The changeable state of an object, as it is now. Of users' objects, that is every field."""
+    """The changeable state of an object, as it is now. Of users' objects, that is every field.
+
+    Attributes:
+        owners, names: each field that it covers.
+    """
 
     def __init__(self, root: Any) -> None:
-        self._owners: list[Any] = []
-        self._names: list[str] = []
-        self._dicts: list[tuple[dict[str, Any], dict[str, Any]]] = []
-        self._arrays: list[tuple[np.ndarray, np.ndarray]] = []
-        for part in parts_of(root):
+        self.owners: list[Any] = []
+        self.names: list[str] = []
+        self.arrays: list[np.ndarray] = []
+        self.dicts: list[dict[str, Any]] = []
+        for part in parts_of(root, lasting_children):
             if isinstance(part, np.ndarray) and part.flags.writeable:
-                self._arrays.append((part, part.copy()))
+                self.arrays.append(part)
             elif is_object(part) and not is_frozen(type(part)):
                 names = [name for name, x in fields_of(part).items() if isinstance(x, _MOVING)]
                 if not is_builtin(type(part)):
                     names = [name for name in attrs.fields_dict(type(part)) if hasattr(part, name)]
-                    self._dicts += (
-                        [(vars(part), dict(vars(part)))] if hasattr(part, "__dict__") else []
-                    )
-                self._owners += [part] * len(names)
-                self._names += names
-        self._values = list(map(getattr, self._owners, self._names))
+                    self.dicts += [vars(part)] if hasattr(part, "__dict__") else []
+                self.owners += [part] * len(names)
+                self.names += names
+        self._has_large = False
+        self._start = self.moment()
+        self._has_large = any(array.size > _LARGE for array in self.arrays)
 
-    def restore(self) -> None:
-        assign_all(self._owners, self._names, self._values)
-        for attributes, saved in self._dicts:
+    def moment(self) -> Moment:
+        """How the same state stands now."""
+        if self._has_large:
+            arrays = list(map(_contents, self.arrays, self._start.arrays))
+        else:
+            arrays = [array.copy() for array in self.arrays]
+        fields = list(map(getattr, self.owners, self.names))
+        return Moment(fields, arrays, list(map(dict, self.dicts)))
+
+    def contents(self, moment: Moment, i: int) -> np.ndarray:
+        """What array i held."""
+        held: Any = moment.arrays[i]
+        if not isinstance(held, Changes):
+            return held
+        array: Any = copy.copy(self._start.arrays[i])
+        array.flat[held.places] = held.values
+        return array
+
+    def restore(self, moment: Moment | None = None) -> None:
+        """Go back to a moment; by default, to when the snapshot was made."""
+        assign_all(self.owners, self.names, (moment or self._start).fields)
+        for attributes, saved in zip(self.dicts, (moment or self._start).dicts, strict=True):
             attributes.clear()
             attributes.update(saved)
-        for array, contents in self._arrays:
-            array[...] = contents
+        for i, array in enumerate(self.arrays):
+            array[...] = self.contents(moment, i) if moment else self._start.arrays[i]
+
+
+def _contents(array: np.ndarray, before: Any) -> np.ndarray | Changes:
+    if array.size > _LARGE and 4 * np.count_nonzero(differs := array != before) < array.size:
+        return Changes(np.flatnonzero(differs), array[differs])
+    return array.copy()

@@ -1,34 +1,72 @@
-"""A list of objects of different classes, which compiled code cannot index."""
+"""A list of objects of any classes, which compiled code cannot index by itself."""
 
 import functools
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import attrs
 
-MOST_ITEMS = 64
+from hrl.jit.state import constant
+
+MOST_BRANCHES = 500
 
 
-def switch(items: Sequence[Any], *methods: str) -> Any:
-    """An object whose `method(i, ...)` is `items[i].method(...)`; `items()` lists them."""
-    if not 0 < len(items) <= MOST_ITEMS:
-        raise ValueError(f"Compiled code takes 1 to {MOST_ITEMS} of these, not {len(items)}")
-    parameters = [tuple(inspect.signature(getattr(items[0], m)).parameters) for m in methods]
-    return _switch_class(len(items), tuple(zip(methods, parameters, strict=True)))(*items)
+def _as_tuple(items: Sequence[Any]) -> Any:
+    return tuple(items)
+
+
+@attrs.frozen(eq=False)
+class Switch:
+    """`switch.method(i, ...)` is `items[i].method(...)`, for each of its `methods`.
+
+    Items that run the same code on other data share a branch, so one more such item needs no new
+    compile. In compiled code `i` must be in range.
+    """
+
+    items: Any = attrs.field(converter=_as_tuple)
+    methods: tuple[str, ...] = attrs.field(metadata={"compiles": False})
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name not in object.__getattribute__(self, "methods"):
+            raise AttributeError(name)
+        return lambda which, *arguments: getattr(self.items[which], name)(*arguments)
+
+    def branched(self, branches: list[Any], members: list[list[int]]) -> Any:
+        """The form to compile. A branch is one item, or a `Series` of the items `members[b]`."""
+        if len(branches) > MOST_BRANCHES:
+            raise ValueError(
+                f"These options or modules run {len(branches):,} different pieces of code, over the"
+                f" limit of {MOST_BRANCHES}. Those that differ only in numbers count as one"
+            )
+        branch, place = [0] * len(self.items), [0] * len(self.items)
+        for b, indices in enumerate(members):
+            for position, i in enumerate(indices):
+                branch[i], place[i] = b, position
+        signatures = [inspect.signature(getattr(self.items[0], name)) for name in self.methods]
+        methods = tuple(
+            (name, len(s.parameters)) for name, s in zip(self.methods, signatures, strict=True)
+        )
+        cls = _branched_class(tuple(isinstance(b, Series) for b in branches), methods)
+        return cls(constant(branch), constant(place), *branches)
+
+
+class Series(list):
+    """The layouts of some items that are alike."""
 
 
 @functools.cache
-def _switch_class(count: int, methods: tuple[tuple[str, tuple[str, ...]], ...]) -> type:
-    names, lines = [f"item{i}" for i in range(count)], ["class Switch:"]
-    lines += [f" {name}: object" for name in names]
-    lines += [f" def items(self): return [{', '.join(f'self.{name}' for name in names)}]"]
-    for method, parameters in methods:
-        arguments = ", ".join(parameters)
+def _branched_class(are_series: Sequence[bool], methods: tuple[tuple[str, int], ...]) -> type:
+    names = [f"branch{b}" for b in range(len(are_series))]
+    lines = ["class Branched:", *(f" {name}: object" for name in ["branch", "place", *names])]
+    for method, n_arguments in methods:
+        arguments = ", ".join(f"argument{i}" for i in range(n_arguments))
         lines.append(f" def {method}(self, which, {arguments}):")
-        for i, name in enumerate(names):
-            test = f"if which == {i}: " if i < count - 1 else ""
-            lines.append(f"  {test}return self.{name}.{method}({arguments})")
+        lines.append(f"  branch = {'self.branch[which]' if any(are_series) else 'which'}")
+        for b, (name, is_series) in enumerate(zip(names, are_series, strict=True)):
+            test = f"if branch == {b}: " if b < len(names) - 1 else ""
+            item = f"self.{name}[self.place[which]]" if is_series else f"self.{name}"
+            lines.append(f"  {test}return {item}.{method}({arguments})")
     namespace: dict[str, Any] = {"__name__": __name__}
     exec("\n".join(lines), namespace)
-    return attrs.frozen(namespace["Switch"], eq=False)
+    return attrs.frozen(namespace["Branched"], eq=False)

@@ -1,37 +1,10 @@
 """The one way to execute an option, for learning and for search alike."""
 
-from typing import Any, NamedTuple
-
 import attrs
 
+from hrl.core.protocols import OptionSet, World
 from hrl.core.random import Random
-from hrl.core.steps import Dynamics, Outcome, State
-
-
-class Transition(NamedTuple):
-    """An option's run from `state` to `next_state`.
-
-    Attributes:
-        reward: r₁ + γr₂ + … + γᵏ⁻¹rₖ.
-        discount: γᵏ, or 0 if the episode terminated.
-        steps: k.
-        last: whether the episode is over, by termination or by a time limit.
-    """
-
-    state: State
-    option: int
-    reward: float
-    discount: float
-    next_state: State
-    steps: int
-    last: bool
-
-
-class NothingCanStart(ValueError):
-    """Raised with a state."""
-
-    def __str__(self) -> str:
-        return f"No option can start in the state {self.args[0]}, where a decision is due"
+from hrl.core.steps import Outcome, State, Transition
 
 
 class CannotStart(ValueError):
@@ -45,8 +18,8 @@ class CannotStart(ValueError):
 class Execution:
     """Where a world stands, and the account of the option that is under way in it."""
 
-    world: Dynamics
-    options: Any
+    world: World
+    options: OptionSet
     world_rng: Random
     option_rng: Random
     state: State
@@ -59,9 +32,12 @@ class Execution:
     running: bool = False
 
     @staticmethod
-    def of(world: Dynamics, options: Any, rngs: tuple[Random, Random], state: State) -> "Execution":
-        kind = NestedExecution if options.calls.are_nested else Execution
-        return kind(world, options, *rngs, state, state)
+    def of(world: World, options: OptionSet, world_rng: Random, option_rng: Random) -> "Execution":
+        kind, state = (
+            NestedExecution if options.calls.are_nested else Execution,
+            world.traits.some_state,
+        )
+        return kind(world, options, world_rng, option_rng, state, state)
 
     def begin(self, option: int) -> None:
         if not self.options.can_start(self.state, option):
@@ -72,6 +48,10 @@ class Execution:
     def innermost(self) -> int:
         """The call that is under way: the option itself, unless it has called another."""
         return self.option
+
+    def go_on_with(self, option: int, call: int) -> None:
+        """Take the numbers that the option under way has among revised options."""
+        self.option = option
 
     def step(self) -> Outcome:
         """Act once by π, then test β in the state arrived in."""
@@ -118,6 +98,9 @@ class NestedExecution(Execution):
 
     def innermost(self) -> int:
         return self.call
+
+    def go_on_with(self, option: int, call: int) -> None:
+        self.option, self.call = option, call
 
     def propose(self) -> int:
         calls = self.options.calls

@@ -8,6 +8,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core import checks
+from hrl.core.labels import Labels
 from hrl.core.view import View
 
 
@@ -37,7 +38,9 @@ class Option:
         over: if given, π picks among these options, by place or by name, and not among actions.
             The one picked runs until it stops, and only then is β tested.
         subgoal: the numbers of the states that it heads for, if it was made for that.
-        numbering: if hrl made its arrays, the digest of the labels and actions that they are for.
+        labels, actions: the states that its arrays are indexed by, and the actions that they hold.
+            With these it can be carried to any world that has the states where it acts. Options
+            that hrl makes have them.
 
     In a simulator, functions take the state and give an action's number, and are compiled. A
     policy may take a second argument, `rng`.
@@ -52,7 +55,8 @@ class Option:
         lambda options: tuple(option_list(options)) if options else (), ()
     )
     subgoal: tuple[int, ...] = ()
-    numbering: str | None = attrs.field(default=None, kw_only=True)
+    labels: Labels | None = checks.converted(Labels.of, None, kw_only=True)
+    actions: Labels | None = checks.converted(Labels.of, None, kw_only=True)
     depth: int = attrs.field(init=False, default=0)
     compiles: ClassVar[bool] = False
 
@@ -63,12 +67,9 @@ class Option:
         if isinstance(self.termination, int | float) and not isinstance(self.termination, bool):
             checks.number(f"The termination of {self!r}", self.termination, 0, 1)
 
-    def check_numbering(self, numbering: str | None) -> None:
-        if self.numbering not in (None, numbering):
-            raise ValueError(
-                f"{self!r} was made for a world with other states or actions, or with the same in"
-                " another order. Make it again for this one"
-            )
+    @property
+    def parts(self) -> tuple[Any, Any, Any]:
+        return self.initiation, self.policy, self.termination
 
     def __repr__(self) -> str:
         return f"Option({self.name!r})"
@@ -82,7 +83,7 @@ class Option:
 
 @attrs.frozen(eq=False, repr=False)
 class Primitive(Option):
-    """One step of the action numbered `policy`, wherever that action exists."""
+    """One step of the action of this `name`, wherever that action exists."""
 
 
 def primitives(world: Any) -> list[Option]:
@@ -121,6 +122,7 @@ class Local:
     states: np.ndarray
     values: np.ndarray
     elsewhere: Any
+    compiles: ClassVar[bool] = False
 
     @property
     def shape(self) -> tuple[int]:
@@ -132,6 +134,8 @@ class Local:
     def __getitem__(self, states: Any) -> Any:
         if isinstance(states, slice) or np.asarray(states).dtype == bool:
             states = np.arange(self.n_states)[states]
+        if not len(self.states):
+            return np.full(np.shape(states), self.elsewhere)[()]
         place = np.minimum(np.searchsorted(self.states, states), len(self.states) - 1)
         return np.where(self.states[place] == states, self.values[place], self.elsewhere)[()]
 

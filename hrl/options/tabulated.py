@@ -6,123 +6,192 @@ import attrs
 import numpy as np
 
 from hrl import jit
+from hrl.core.checks import PYTHON_ONLY
+from hrl.core.protocols import OptionSet
 from hrl.core.random import Random, own_randomness
-from hrl.core.sparse import AliasSampler, SparseIndex, entries_of, row_starts
-from hrl.options.calls import Calls
-from hrl.options.option import Option, Primitive
-from hrl.options.tabulation import NOTHING, OptionReader, Tabulated
+from hrl.core.sparse import AliasSampler, SparseIndex, entries_of, row_of_entries, row_starts
+from hrl.options import columns as kinds
+from hrl.options.calls import NONE, Calls
+from hrl.options.carrying import carried, is_array
+from hrl.options.option import Local, Option
+from hrl.options.tabulation import IDLE, Entries, tabulate
 from hrl.worlds.mdp import MDP
 
 
 @attrs.frozen(eq=False)
-class OptionTable:
+class TabulatedOptions(OptionSet):
     """An *entry* is a state and a call, not of a primitive, that can be there.
-
-    Without nesting, the calls are just the options.
 
     Attributes:
         starts: the (state, option) pairs where the option can start.
-        primitive: each call's action if it is primitive, else -1.
         entries: numbers the entries. An option stops in any state where it has none.
         beta: β at each entry.
-        sure_action: π at each entry, or -1 where it is random.
-        policy: draws among an entry's `action`s, which have those `probability`s.
+        sure_choice: π at each entry, or NONE where it is random.
+        policy: draws among an entry's `choice`s, which have those `chance`s.
     """
 
-    starts: SparseIndex
+    mdp: MDP = attrs.field(metadata=PYTHON_ONLY)
     calls: Calls
-    primitive: np.ndarray
+    starts: SparseIndex
     entries: SparseIndex
     beta: np.ndarray
-    sure_action: np.ndarray
+    sure_choice: np.ndarray
     policy: AliasSampler
-    action: np.ndarray
-    probability: np.ndarray
+    choice: np.ndarray
+    chance: np.ndarray
+
+    @classmethod
+    def of(cls, mdp: MDP, options: list[Option]) -> "TabulatedOptions":
+        return cls._of_calls(mdp, Calls.of(options, mdp.actions), {}, [])
+
+    def revised(self, calls: Calls, numbers: np.ndarray) -> "TabulatedOptions":
+        """Over other calls. `numbers` has the new number of each old one that is unchanged."""
+        kept = np.flatnonzero(numbers[self.entries.column] != NONE)
+        choices, width = entries_of(self.policy.indptr, kept)
+        state, call = self.entries.rows()[kept], numbers[self.entries.column[kept]]
+        known = Entries(
+            state, call, self.beta[kept], width, self.choice[choices], self.chance[choices]
+        )
+        rows, option = self.starts.rows(), numbers[self.starts.column]
+        extended = self.calls.extended[self.calls.extended < self.calls.n_options]
+        starts = {new: rows[option == new] for new in numbers[extended].tolist() if new != NONE}
+        return self._of_calls(self.mdp, calls, starts, [known])
 
     @classmethod
     @own_randomness()
-    def of(cls, mdp: MDP, options: list[Option]) -> "OptionTable":
-        calls = Calls.of(options)
-        primitive, n = calls.primitive_actions(mdp.actions), len(options)
-        shared = np.zeros(mdp.n_states, np.uint8)
-        parts, starts = dict[int, Tabulated](), dict[int, np.ndarray]()
-        for o in np.flatnonzero(primitive[:n] < 0).tolist():
-            readers: dict[int, OptionReader] = {}
-            starts[o] = _reader(mdp, calls, o, shared, readers).starts
-            readers[o].follow(starts[o])
-            parts |= {call: reader.tabulated() for call, reader in readers.items()}
-        call = np.repeat(np.array(list(parts), int), [len(part.state) for part in parts.values()])
-        t = Tabulated(*map(np.concatenate, zip(NOTHING, *parts.values(), strict=True)))
-        order = np.lexsort((call, t.state))
-        choices, count = entries_of(row_starts(t.width), order)
-        indptr, action, probability = row_starts(count), t.action[choices], t.probability[choices]
-        starter = np.repeat(np.array(list(starts), int), list(map(len, starts.values())))
+    def _of_calls(
+        cls, mdp: MDP, calls: Calls, known: dict[int, np.ndarray], pieces: list[Entries]
+    ) -> "TabulatedOptions":
+        """`known` says where each option starts whose entries are among the `pieces` already."""
+        seen, starts = np.zeros(mdp.n_states, np.uint8), {}
+        for option in calls.extended[calls.extended < calls.n_options].tolist():
+            if option in known:
+                starts[option] = known[option]
+            else:
+                starts[option], entries = tabulate(mdp, calls, option, seen)
+                pieces.append(entries)
+        e = Entries.joined(pieces)
+        order = np.lexsort((e.call, e.state))
+        choices, width = entries_of(row_starts(e.width), order)
+        indptr, choice, chance = row_starts(width), e.choice[choices], e.probability[choices]
         return cls(
-            _starts(mdp, primitive[:n], np.concatenate([NOTHING.state, *starts.values()]), starter),
-            calls,
-            primitive,
-            SparseIndex.of(t.state[order], call[order], (mdp.n_states, len(primitive))),
-            jit.constant(t.beta[order]),
-            jit.constant(np.where(count == 1, action[indptr[:-1]], -1), np.int32),
-            AliasSampler.of(indptr, probability),
-            jit.constant(action),
-            jit.constant(probability),
+            mdp=mdp,
+            calls=calls,
+            starts=_starts(mdp, calls.primitive[: calls.n_options], starts),
+            entries=SparseIndex.of(e.state[order], e.call[order], (mdp.n_states, len(calls.root))),
+            beta=jit.constant(e.beta[order]),
+            sure_choice=jit.constant(np.where(width == 1, choice[indptr[:-1]], NONE), np.int32),
+            policy=AliasSampler.of(indptr, chance),
+            choice=jit.constant(choice),
+            chance=jit.constant(chance),
         )
 
     def can_start(self, state: int, option: int) -> bool:
         return 0 <= option < self.starts.n_columns and self.starts.find(state, option) >= 0
 
     def startable(self, state: int, scratch: np.ndarray) -> np.ndarray:
-        """The options that can start, in order. They may be written in `scratch`."""
-        return self.starting(state)
+        return self.starts.columns_of(state)
 
-    def starting(self, state: int) -> np.ndarray:
-        begin, length = self.starts.span(state)
-        return jit.part(self.starts.column, begin, length)
+    def under_way(self, state: int, scratch: np.ndarray) -> np.ndarray:
+        return self.entries.columns_of(state)
 
-    def can_call(self, state: int, call: int) -> bool:
-        """Tabulation has seen to that."""
-        return True
+    def act(self, state: int, call: int, rng: Random) -> int:
+        choice = self.calls.primitive[call]
+        if choice == NONE:
+            entry = self.entries.find(state, call)
+            choice = self.sure_choice[entry]
+            if choice == NONE:
+                choice = self.choice[self.policy.draw(entry, rng)]
+        return choice
 
-    def act(self, state: int, option: int, rng: Random) -> int:
-        """Draw from π."""
-        action = self.primitive[option]
-        if action < 0:
-            entry = self.entries.find(state, option)
-            action = self.sure_action[entry]
-            if action < 0:
-                action = self.action[self.policy.draw(entry, rng)]
-        return action
+    def distribution(self, state: int, call: int, rng: Random) -> tuple[np.ndarray, np.ndarray]:
+        entry = self.entries.find(state, call)
+        begin, length = self.policy.span(entry) if entry >= 0 else (0, 0)
+        return jit.part(self.choice, begin, length), jit.part(self.chance, begin, length)
 
-    def termination(self, state: int, option: int) -> float:
-        """β."""
-        if self.primitive[option] >= 0:
+    def termination(self, state: int, call: int) -> float:
+        if self.calls.primitive[call] != NONE:
             return 1.0
-        entry = self.entries.find(state, option)
+        entry = self.entries.find(state, call)
         return self.beta[entry] if entry >= 0 else 1.0
 
+    def listed(self) -> list[Option]:
+        return [_labelled(o, self.mdp) for o in self.calls.options[: self.calls.n_options]]
 
-def _reader(mdp: MDP, calls: Calls, call: int, seen: np.ndarray, readers: dict[int, Any]) -> Any:
-    """The reader of a call, which is added to `readers` with all those below it."""
-    option, indptr = calls.options[call], calls.first_child[call]
-    if isinstance(option, Primitive):
+    def pairs(self, columns: str) -> SparseIndex:
+        if columns != kinds.ACTIONS:
+            return self.starts if columns == kinds.OPTIONS else self.entries
+        calls, n_actions = self.calls, self.mdp.n_actions
+        entry = row_of_entries(self.policy.indptr)
+        call, action = self.entries.column[entry], self.choice.astype(np.int64)
+        picks = (calls.n_children[call] > 0) & (action != IDLE)
+        action[picks] = calls.primitive[calls.first_child[call[picks]] + action[picks]]
+        width = kinds.Columns.of(columns, calls, n_actions).width
+        keys = self.entries.rows()[entry] * np.int64(width) + calls.place[call] * n_actions + action
+        rows, column = np.divmod(np.unique(keys[action >= 0]), max(width, 1))
+        return SparseIndex.of(rows, column, (self.mdp.n_states, width))
+
+    def first_in_arrays(self) -> Option:
+        """The first option, with no function in it, defined wherever it can be."""
+        option, mdp = self.calls.options[0], self.mdp
+        own = np.flatnonzero(self.entries.column == 0)
+        states = self.entries.rows()[own]
+        is_live = ~mdp.terminal[states]
+        policy: Any = Local(mdp.n_states, states[is_live], self.sure_choice[own[is_live]], NONE)
+        if (policy.values == NONE).any():
+            choices, width = entries_of(self.policy.indptr, own[is_live])
+            policy = np.zeros((mdp.n_states, len(option.over) or mdp.n_actions))
+            policy[np.repeat(states[is_live], width), self.choice[choices]] = self.chance[choices]
+        can_start = self.starts.find_all(states, np.zeros(len(own), int)) >= 0
+        return Option(
+            Local(mdp.n_states, states, can_start, False),
+            policy,
+            Local(mdp.n_states, states, self.beta[own], 1.0),
+            option.name,
+            over=[without_functions(child, mdp) for child in option.over],
+            subgoal=carried(option, mdp.labels, mdp.actions).subgoal,
+            labels=mdp.labels,
+            actions=mdp.actions,
+        )
+
+
+def without_functions(option: Option, mdp: MDP) -> Option:
+    """The option in arrays, which never change and can be stored, if it has a function or view."""
+    if not _has_functions(option):
         return option
-    below = range(indptr, indptr + len(option.over))
-    children = [_reader(mdp, calls, c, np.zeros(mdp.n_states, np.uint8), readers) for c in below]
-    readers[call] = OptionReader(mdp, option, calls.names[call], seen, children)
-    return readers[call]
+    try:  # So that it has an action where the goals are, for a world whose goals are elsewhere.
+        return TabulatedOptions.of(mdp.without_goals(), [option]).first_in_arrays()
+    except Exception:
+        return TabulatedOptions.of(mdp, [option]).first_in_arrays()
 
 
-def _starts(mdp: MDP, primitive: np.ndarray, state: np.ndarray, option: np.ndarray) -> SparseIndex:
-    """The given pairs, and each primitive option wherever its action exists."""
+def _has_functions(option: Option) -> bool:
+    is_coded = option.view is not None or any(map(callable, option.parts))
+    return is_coded or any(map(_has_functions, option.over))
+
+
+def _labelled(option: Option, mdp: MDP) -> Option:
+    """An option whose arrays are by this world's numbers, told whose they are."""
+    if option.view is not None:
+        is_by_number = not callable(option.view.function)
+        return without_functions(option, mdp) if is_by_number else option
+    over = [_labelled(child, mdp) for child in option.over]
+    if option.labels is None and any(map(is_array, option.parts)):
+        return attrs.evolve(option, over=over, labels=mdp.labels, actions=mdp.actions)
+    return option if over == list(option.over) else attrs.evolve(option, over=over)
+
+
+def _starts(mdp: MDP, primitive: np.ndarray, extended: dict[int, np.ndarray]) -> SparseIndex:
+    """Each extended option in its states, and each primitive wherever its action exists."""
     if np.array_equal(primitive, np.arange(mdp.n_actions)):
         return mdp.choices
-    is_primitive = np.flatnonzero(primitive >= 0)
-    by_action = is_primitive[np.argsort(primitive[is_primitive], kind="stable")]
-    indptr = row_starts(np.bincount(primitive[is_primitive], minlength=mdp.n_actions))
+    primitives = np.flatnonzero(primitive != NONE)
+    by_action = primitives[np.argsort(primitive[primitives], kind="stable")]
+    indptr = row_starts(np.bincount(primitive[primitives], minlength=mdp.n_actions))
     positions, copies = entries_of(indptr, mdp.choices.column)
-    states = np.concatenate([np.repeat(mdp.choices.rows(), copies), state], dtype=np.int64)
-    keys = states * len(primitive) + np.concatenate([by_action[positions], option])
+    states = np.concatenate([np.repeat(mdp.choices.rows(), copies), *extended.values()], dtype=int)
+    options = np.repeat(np.array(list(extended), int), list(map(len, extended.values())))
+    keys = states * len(primitive) + np.append(by_action[positions], options)
     keys.sort(kind="stable")
     rows, columns = np.divmod(keys, len(primitive))
     return SparseIndex.of(rows, columns, (mdp.n_states, len(primitive)))

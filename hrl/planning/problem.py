@@ -11,7 +11,7 @@ from scipy import sparse
 from hrl import jit
 from hrl.core import checks
 from hrl.core.sparse import row_of_entries, row_starts
-from hrl.options.tabulated import OptionTable
+from hrl.options.tabulated import TabulatedOptions
 from hrl.planning import linear, unrolled
 from hrl.worlds.mdp import MDP
 
@@ -52,7 +52,7 @@ class Problem:
         return cls(mdp.choices.indptr, *rows, mdp.gamma, lambda s: f"state {mdp.labels[s]!r}")
 
     @classmethod
-    def of_options(cls, mdp: MDP, options: OptionTable) -> "Problem":
+    def of_options(cls, mdp: MDP, options: TabulatedOptions) -> "Problem":
         """Over the nodes and rows of `hrl.planning.unrolled`."""
         if options.starts is mdp.choices:
             return cls.of_actions(mdp)

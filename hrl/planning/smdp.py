@@ -10,7 +10,7 @@ from scipy import sparse
 from hrl.core import checks
 from hrl.core.sparse import entries_of, row_sums
 from hrl.options.option import option_list, primitives
-from hrl.options.tabulated import OptionTable
+from hrl.options.tabulated import TabulatedOptions
 from hrl.planning import unrolled
 from hrl.planning.discounted import solve_discounted
 from hrl.planning.episodic import solve_episodic
@@ -25,12 +25,12 @@ def optimise(problem: Problem, tol: float) -> Solved:
 class SMDP:
     """`starts` holds the (state, option) pairs that can start, which are the first rows."""
 
-    def __init__(self, mdp: MDP, options: Any, table: OptionTable | None = None) -> None:
+    def __init__(self, mdp: MDP, options: Any, table: TabulatedOptions | None = None) -> None:
         if not isinstance(mdp, MDP):
             raise TypeError(f"Exact answers need an hrl.MDP, whose outcomes are listed: {mdp!r}")
         self.mdp, self._given = mdp, options
         if table is not None or options is not None:
-            self.table = table or OptionTable.of(mdp, self.options)
+            self.table = table or TabulatedOptions.of(mdp, self.options)
             self.starts = self.table.starts
             self.problem = Problem.of_options(mdp, self.table)
         else:
@@ -42,8 +42,8 @@ class SMDP:
         return primitives(self.mdp) if self._given is None else option_list(self._given)
 
     @functools.cached_property
-    def table(self) -> OptionTable:
-        return OptionTable.of(self.mdp, self.options)
+    def table(self) -> TabulatedOptions:
+        return TabulatedOptions.of(self.mdp, self.options)
 
     def start(self) -> np.ndarray:
         """The start distribution, over nodes."""

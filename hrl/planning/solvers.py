@@ -11,6 +11,7 @@ from scipy import sparse
 from hrl.core import checks
 from hrl.core.labels import Labels
 from hrl.core.sparse import row_of_entries
+from hrl.options.carrying import carried
 from hrl.options.option import Local, Option
 from hrl.options.tabulation import without_view
 from hrl.planning.problem import Solved
@@ -118,9 +119,11 @@ def interrupted(mdp: MDP, policy: Any, options: Any, *, tol: float = 1e-8) -> li
     for own in np.split(order, np.flatnonzero(np.diff(option[order])) + 1):
         if worse[own].any():
             o = option[own[0]]
-            plain = without_view(mdp, result[o], result[o].name)
+            plain = carried(without_view(mdp, result[o], result[o].name), mdp.labels, mdp.actions)
             stops = Local(S, state[own], beta[own], 1.0)
-            result[o] = attrs.evolve(plain, termination=stops, numbering=mdp.numbering)
+            result[o] = attrs.evolve(
+                plain, termination=stops, labels=mdp.labels, actions=mdp.actions
+            )
     return result
 
 
@@ -143,7 +146,7 @@ def unroll(mdp: MDP, policy: Any, options: Any = None) -> MDP:
     )
     # A pair that can both start and be under way has two equal rows, of which one is kept.
     _, rows, pair = np.unique(
-        state.astype(np.int64) * len(smdp.table.primitive) + option, True, True
+        state.astype(np.int64) * len(smdp.table.calls.primitive) + option, True, True
     )
     into_pairs = sparse.csr_array(
         (weights, (problem.node_of_rows(), pair)), (problem.n_nodes + 1, len(rows))

@@ -90,7 +90,8 @@ def heading_for(
         Local(mdp.n_states, states, 1.0 - goes_on[able], 1.0),
         name,
         subgoal=tuple(targets.tolist()),
-        numbering=mdp.numbering,
+        labels=mdp.labels,
+        actions=mdp.actions,
     )
 
 

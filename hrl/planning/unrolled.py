@@ -1,7 +1,7 @@
 """Options unrolled into single steps between *nodes*, which makes an SMDP an ordinary MDP.
 
 Node s, for s < S, is a decision due in state s. It has a row for each option that can start
-there, in the order of `OptionTable.starts`. Node S + e is entry e of the option table: that
+there, in the order of `TabulatedOptions.starts`. Node S + e is entry e of the option table: that
 option is under way in that state. It has the one row of going on.
 """
 
@@ -15,7 +15,7 @@ from scipy.sparse import csgraph
 from hrl import jit
 from hrl.core.checks import first_true
 from hrl.core.sparse import MAX_ENTRIES, SparseIndex
-from hrl.options.tabulated import OptionTable
+from hrl.options.tabulated import TabulatedOptions
 from hrl.options.tabulation import IDLE
 from hrl.worlds.mdp import MDP
 from hrl.worlds.outcomes import CUT, TERMINATED, Outcomes
@@ -40,7 +40,7 @@ class Unrolled:
     ends: np.ndarray
 
 
-def single_steps(mdp: MDP, options: OptionTable, *, merged: bool = False) -> Unrolled:
+def single_steps(mdp: MDP, options: TabulatedOptions, *, merged: bool = False) -> Unrolled:
     """With `merged`, each node has one row: the sum of those that it would have."""
     n_pairs, n_entries = len(options.starts.column), len(options.beta)
     first_row = np.concatenate([options.starts.indptr, n_pairs + 1 + np.arange(n_entries)])
@@ -62,7 +62,7 @@ def single_steps(mdp: MDP, options: OptionTable, *, merged: bool = False) -> Unr
 class _Writer:
     choices: SparseIndex
     outcomes: Outcomes
-    options: OptionTable
+    options: TabulatedOptions
     indptr: np.ndarray
     reward: np.ndarray
     terminates: np.ndarray
@@ -77,13 +77,16 @@ class _Writer:
     size: int = 0
 
     @classmethod
-    def empty(cls, mdp: MDP, options: OptionTable, n_rows: int, n_nodes: int) -> "_Writer":
+    def empty(cls, mdp: MDP, options: TabulatedOptions, n_rows: int, n_nodes: int) -> "_Writer":
         # Pages that are never written cost nothing.
-        room = min(2 * len(mdp.outcomes.reward) + 8 * len(options.action) + n_nodes, MAX_ENTRIES)
+        room = min(2 * len(mdp.outcomes.reward) + 8 * len(options.choice) + n_nodes, MAX_ENTRIES)
         by_row = np.zeros(n_rows), np.zeros(n_rows), np.zeros(n_rows, bool)
         indptr, place = np.zeros(n_rows + 1, np.int32), np.full(n_nodes, -1, np.int32)
         scratch = place, np.empty(room, np.int32), np.empty(room)
-        stack = np.zeros(len(options.primitive), np.int64), np.zeros(len(options.primitive))
+        stack = (
+            np.zeros(len(options.calls.primitive), np.int64),
+            np.zeros(len(options.calls.primitive)),
+        )
         return cls(mdp.choices, mdp.outcomes, options, indptr, *by_row, *scratch, *stack)
 
     def grow(self) -> None:
@@ -110,18 +113,18 @@ class _Writer:
         while depth > 0:
             depth -= 1
             call, chance = self.pending[depth], self.chance[depth]
-            if table.primitive[call] >= 0:
-                self.add_action(state, call, table.primitive[call], chance)
+            if table.calls.primitive[call] >= 0:
+                self.add_action(state, call, table.calls.primitive[call], chance)
                 continue
             entry = table.entries.find(state, call)
             for i in range(table.policy.indptr[entry], table.policy.indptr[entry + 1]):
                 if table.calls.n_children[call] == 0:
-                    self.add_action(state, call, table.action[i], chance * table.probability[i])
-                elif table.action[i] == IDLE:
+                    self.add_action(state, call, table.choice[i], chance * table.chance[i])
+                elif table.choice[i] == IDLE:
                     self.terminates[self.row], self.ends[self.row] = 1.0, True
                 else:
-                    self.pending[depth] = table.calls.first_child[call] + table.action[i]
-                    self.chance[depth] = chance * table.probability[i]
+                    self.pending[depth] = table.calls.first_child[call] + table.choice[i]
+                    self.chance[depth] = chance * table.chance[i]
                     depth += 1
 
     def add_action(self, state: int, call: int, action: int, chance: float) -> None:
@@ -169,7 +172,7 @@ def reachable(graph: Any, sources: np.ndarray) -> np.ndarray:
     return mask
 
 
-def check_decisions(mdp: MDP, options: OptionTable, due: np.ndarray) -> None:
+def check_decisions(mdp: MDP, options: TabulatedOptions, due: np.ndarray) -> None:
     """Refuse a state among the nodes marked `due` where no option can start."""
     stuck = due[: mdp.n_states] & (np.diff(options.starts.indptr) == 0) & ~mdp.terminal
     if (s := first_true(stuck)) is not None:
@@ -179,7 +182,7 @@ def check_decisions(mdp: MDP, options: OptionTable, due: np.ndarray) -> None:
         )
 
 
-def find_trap(mdp: MDP, options: OptionTable) -> int | None:
+def find_trap(mdp: MDP, options: TabulatedOptions) -> int | None:
     """A node that a run can come to, and from which no episode ends. It checks decisions too."""
     steps = single_steps(mdp, options, merged=True)
     met = reachable(steps.moves, np.pad(mdp.start > 0, (0, len(options.beta))))
@@ -187,7 +190,7 @@ def find_trap(mdp: MDP, options: OptionTable) -> int | None:
     return first_true(met & ~reachable(steps.moves.T, steps.ends))
 
 
-def describe_node(mdp: MDP, options: OptionTable, node: int) -> str:
+def describe_node(mdp: MDP, options: TabulatedOptions, node: int) -> str:
     if node < mdp.n_states:
         return f"state {mdp.labels[node]!r}"
     entry = node - mdp.n_states

@@ -1,5 +1,6 @@
 """The files of one stored batch of seeds. docs/storage.md gives the format."""
 
+import functools
 import json
 import zlib
 from collections.abc import Sequence
@@ -11,9 +12,10 @@ import pyarrow.parquet as pq
 import yaml
 
 from hrl.results.job import Columns, Job
+from hrl.results.kept import StoredAgents
 from hrl.results.provenance import canonical
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "job.json"
 
 
@@ -29,6 +31,8 @@ def _checksum(manifest: dict[str, Any]) -> int:
 def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:
     """The contents of each file, by name."""
     files = {f"{log}.parquet": _parquet(job.read(log)) for log in job.logs}
+    for i, holder in enumerate(job.agents):
+        files |= zip(_agent_files(i), holder.files(), strict=True)
     manifest = {
         "format": FORMAT,
         "agent": job.agent,
@@ -36,6 +40,8 @@ def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:
         "facts": job.facts,
         "seeds": job.seeds,
         "unfinished": job.unfinished.tolist(),
+        "shapes": job.shapes,
+        "agents": [holder.seeds for holder in job.agents],
         "checksums": {name: zlib.crc32(contents) for name, contents in files.items()},
         **extra,
     }
@@ -46,6 +52,10 @@ def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:
         config, Dumper=dumper, sort_keys=False, default_flow_style=None
     ).encode()
     return files
+
+
+def _agent_files(i: int) -> list[str]:
+    return [f"agents{i}.json", f"agents{i}.zst"]
 
 
 def _parquet(columns: Columns) -> bytes:
@@ -74,6 +84,14 @@ class StoredBatch:
         self.seeds: list[int] = self.manifest["seeds"]
         self.unfinished: list[bool] = self.manifest["unfinished"]
         self.provenance: dict[str, Any] = self.manifest["provenance"]
+        self.shapes = {int(seed): x for seed, x in self.manifest.get("shapes", {}).items()}
+        self.agents = [
+            StoredAgents(seeds, functools.partial(self._agents, i))
+            for i, seeds in enumerate(self.manifest.get("agents", []))
+        ]
+
+    def _agents(self, i: int) -> list[bytes]:
+        return list(map(self.contents, _agent_files(i)))
 
     def contents(self, name: str) -> bytes:
         path = self.folder / name

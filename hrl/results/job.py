@@ -6,8 +6,10 @@ from typing import Any
 import attrs
 import numpy as np
 
+from hrl.agents.trained import Training
 from hrl.core import checks
 from hrl.core.sparse import MAX_ENTRIES
+from hrl.results.provenance import digest
 
 Columns = dict[str, np.ndarray]
 
@@ -19,16 +21,27 @@ class MemoryBatch:
     Attributes:
         unfinished: whether the budget ran out in the middle of each seed's last row.
         logs: for each log, a function that gives each column.
+        shapes: by seed, the shape of each table, where that may differ from the job's facts.
+        agents: holders of the seeds' whole agents.
     """
 
     seeds: list[int]
     unfinished: list[bool]
     logs: Mapping[str, Mapping[str, Callable[[], np.ndarray]]]
     provenance: dict[str, Any] = attrs.Factory(dict)
+    shapes: dict[int, Any] = attrs.Factory(dict)
+    agents: list[Any] = attrs.Factory(list)
 
     def __reduce__(self) -> tuple[Any, ...]:
         logs = {log: {k: c.copy for k, c in self.read(log).items()} for log in self.logs}
-        return MemoryBatch, (self.seeds, self.unfinished, logs, self.provenance)
+        return MemoryBatch, (
+            self.seeds,
+            self.unfinished,
+            logs,
+            self.provenance,
+            self.shapes,
+            self.agents,
+        )
 
     def read(self, log: str, columns: Sequence[str] | None = None) -> Columns:
         return {name: self.logs[log][name]() for name in columns or self.logs[log]}
@@ -97,8 +110,11 @@ class Job:
     def dense(self, table: str) -> np.ndarray:
         """A final table as an array (seeds, states, options)."""
         entries = self.entries(table)
-        layout = next(layout for layout in self.facts["tables"] if layout["name"] == table)
-        (rows, width), state = layout["shape"], entries["state"]
+        place = [layout["name"] for layout in self.facts["tables"]].index(table)
+        layout, state, changed = self.facts["tables"][place], entries["state"], self.shapes
+        shapes = [changed[s][place] if s in changed else layout["shape"] for s in self.seeds]
+        width, rows = max(width for _, width in shapes), layout["shape"][0]
+        rows = rows and max(rows for rows, _ in shapes)
         if rows is None:
             names, state = np.unique(state, return_inverse=True)
             rows = len(names)
@@ -109,8 +125,42 @@ class Job:
             )
         fill = -np.inf if layout["fill"] is None else layout["fill"]
         array = np.full((len(self.seeds), rows, width), fill)
+        for own, (_, own_width) in zip(array, shapes, strict=True) if changed else ():
+            own[:, own_width:] = -np.inf
         array[self.places(entries["seed"]), state, entries["option"]] = entries["value"]
         return array
+
+    @property
+    def shapes(self) -> dict[int, Any]:
+        known = {seed: shapes for batch in self.batches for seed, shapes in batch.shapes.items()}
+        return {seed: known[seed] for seed in self.seeds if seed in known}
+
+    @property
+    def agents(self) -> list[Any]:
+        """The holders of its seeds' agents. A study in format 1 has none."""
+        wanted, holders = set(self.seeds), list[Any]()
+        for holder in (holder for batch in self.batches for holder in batch.agents):
+            if not wanted.isdisjoint(holder.seeds):
+                wanted, holders = wanted.difference(holder.seeds), [*holders, holder]
+        return holders
+
+    @property
+    def keeps_agents(self) -> bool:
+        return bool(self.first_seed().agents)
+
+    def holder_of(self, seed: int) -> Any:
+        if seed not in self.seeds:
+            raise KeyError(f"'{self.name}' has no seed {seed!r}. {checks.suggest('', self.seeds)}")
+        if not (holders := self.on([seed]).agents):
+            raise ValueError(
+                f"'{self.name}' was stored in format 1, which keeps tables but not whole agents."
+                " Read them with results.table(...), or run it again"
+            )
+        return holders[0]
+
+    def training(self, seed: int) -> Training:
+        holder = self.holder_of(seed)
+        return Training(holder.beginning(), holder.ending(seed), digest([self.config, int(seed)]))
 
     def on(self, seeds: list[int]) -> "Job":
         return attrs.evolve(self, seeds=seeds)

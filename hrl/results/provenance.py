@@ -2,11 +2,9 @@
 
 import functools
 import hashlib
-import inspect
 import json
 import platform
 import subprocess
-from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -15,6 +13,7 @@ import attrs
 import numpy as np
 
 from hrl import jit
+from hrl.core.digests import array_digest
 
 _PACKAGES = ("hrl", "numpy", "scipy", "numba", "pandas", "pyarrow", "gymnasium", "networkx")
 _SOURCE = Path(__file__).parent.parent
@@ -27,15 +26,6 @@ def canonical(data: Any) -> bytes:
 
 def digest(data: Any) -> str:
     return hashlib.sha256(canonical(data)).hexdigest()[:16]
-
-
-def array_digest(arrays: Iterable[np.ndarray]) -> str:
-    hasher = hashlib.sha256()
-    for array in arrays:
-        hasher.update(
-            np.ascontiguousarray(array.astype(str) if array.dtype == object else array).data
-        )
-    return hasher.hexdigest()[:16]
 
 
 def file_digest(path: str | Path) -> str | None:
@@ -71,22 +61,9 @@ def describe(thing: Any) -> Any:
 
 
 def _qualified(thing: Any) -> str:
-    return f"{thing.__module__}.{thing.__qualname__}"
-
-
-def world_digest(world: Any) -> str:
-    """Of every array and number in an attrs object, but for a live environment's plumbing."""
-    arrays, pending = [], [world]
-    for item in pending:
-        if attrs.has(type(item)):
-            pending += [v for k, v in jit.fields_of(item).items() if k not in ("address", "news")]
-        elif inspect.ismethod(item):
-            pending.append(item.__self__)
-        elif isinstance(item, tuple):
-            pending += item
-        elif isinstance(item, np.ndarray | int | float):
-            arrays.append(np.asarray(item))
-    return array_digest(arrays)
+    """hrl's own classes go by their names alone, wherever they live."""
+    is_own = isinstance(thing, type) and jit.is_builtin(thing)
+    return f"{'hrl' if is_own else thing.__module__}.{thing.__qualname__}"
 
 
 @functools.cache

@@ -16,6 +16,9 @@ from hrl.results.job import Job
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from hrl.agents.agent import Agent
+    from hrl.options.option import Option
+
 
 class _Unabridged(pd.DataFrame):
     """A short table that prints all its columns, where pandas would drop the middle ones."""
@@ -122,6 +125,25 @@ class Results:
         the observation as text, and the rows of `q` are these in sorted order.
         """
         return pd.DataFrame(self.job(which).entries(name))
+
+    def agent(self, which: Any = None, seed: int | None = None) -> "Agent":
+        """A seed's trained agent, whole, which `play` and `run` take as it is. It is a copy.
+
+        By default it is the first seed's, of the only job.
+        """
+        job = self._only_or(which)
+        return job.training(job.seeds[0] if seed is None else seed).agent()
+
+    def options(self, which: Any = None, seed: int | None = None) -> list["Option"]:
+        """The options that a seed ended with, in the order of the columns of its values."""
+        job = self._only_or(which)
+        seed = job.seeds[0] if seed is None else seed
+        return job.holder_of(seed).options(seed)
+
+    def _only_or(self, which: Any) -> Job:
+        if which is None and len(self.jobs) > 1:
+            raise KeyError(f"Name one of the jobs: {self.names}")
+        return self.jobs[0] if which is None else self.job(which)
 
     def curves_of(self, metric: str, x: str | None, points: int = POINTS) -> Iterator[Curve]:
         """Each job's runs as a matrix, all on one grid."""

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from hrl.core.digests import array_digest
 from hrl.results import provenance
 from hrl.results.batch_files import DamagedFile, StoredBatch, encode
 from hrl.results.job import Job
@@ -41,7 +42,7 @@ def _visible(folder: Path) -> list[Path]:
 
 
 def _numbers(job: Job) -> str:
-    return provenance.array_digest(c for log in job.logs for c in job.read(log).values())
+    return array_digest(c for log in job.logs for c in job.read(log).values())
 
 
 class Study:

@@ -17,3 +17,11 @@ class Budget:
     def __attrs_post_init__(self) -> None:
         if (self.episodes is None) == (self.steps is None):
             raise ValueError("Give exactly one of episodes= and steps=")
+
+    @property
+    def unit(self) -> str:
+        return "steps" if self.steps else "episodes"
+
+    @property
+    def length(self) -> int:
+        return self.steps or self.episodes or 0

@@ -8,17 +8,17 @@ import numpy as np
 
 from hrl import jit
 from hrl.agents.agent import Agent
-from hrl.agents.greedy import Greedy, has_greedy_policy
-from hrl.agents.task import ListedTask, Task
+from hrl.agents.task import Task
 from hrl.core import hooks
 from hrl.core.random import seed_words
+from hrl.options.tabulated import TabulatedOptions
 from hrl.planning.policy_value import GreedyValue
 from hrl.planning.problem import NeverEnds, Problem
 from hrl.planning.smdp import SMDP, optimise
 from hrl.planning.unrolled import reachable
 from hrl.runner.budget import Budget
+from hrl.runner.greedy import Greedy, has_greedy_policy
 from hrl.runner.loop import Log, Loop
-from hrl.values.table import StateTable
 
 _TOL = 1e-11
 
@@ -27,17 +27,14 @@ Evaluate = Callable[[Callable[[], np.ndarray]], tuple[float, ...]]
 """Takes a function that gives the checkpoint's own `seed_words`."""
 
 
-def evaluator_for(task: Task, agent: Agent, budget: Budget) -> Any:
+def evaluator_for(task: Task, budget: Budget) -> "ExactEvaluator | SampledEvaluator":
+    agent, is_exact = task.agent, task.env.traits.model is not None
     if not has_greedy_policy(agent):
         raise TypeError(
             f"evaluate_every needs a greedy policy, but {type(agent).__name__} has no preferences()"
         )
-    _check_memory(type(agent), is_exact=isinstance(task, ListedTask))
-    return (
-        ExactEvaluator(task, agent)
-        if isinstance(task, ListedTask)
-        else SampledEvaluator(task, budget)
-    )
+    _check_memory(type(agent), is_exact)
+    return ExactEvaluator(task) if is_exact else SampledEvaluator(task, budget)
 
 
 def _check_memory(cls: type, is_exact: bool) -> None:
@@ -61,23 +58,29 @@ class SampledEvaluator:
     """
 
     def __init__(self, task: Task, budget: Budget) -> None:
-        self.task, self.episodes, self.facts = task, budget.evaluation_episodes, dict[str, Any]()
-        self.limit = budget.max_episode_steps or task.world.max_episode_steps or budget.window
-        sampled = ["steps", "reward", *(f"part.{name}" for name in task.reward_parts)]
+        self.episodes, self.facts, traits = (
+            budget.evaluation_episodes,
+            dict[str, Any](),
+            task.env.traits,
+        )
+        self.limit = budget.max_episode_steps or traits.max_episode_steps or budget.window
+        sampled = ["steps", "reward", *(f"part.{name}" for name in traits.reward_parts)]
         names = ["value", "learning_gap", "abstraction_gap", *(f"greedy.{n}" for n in sampled)]
         self.columns = dict.fromkeys(names, np.float64)
 
     def bound_to(self, training: Loop) -> Evaluate:
-        task = self.task.for_evaluation()
-        loop = Loop.of(task, Greedy.of(training.agent), self.episodes, self.limit, False)
-        words, log = seed_words(0, 2), Log(np.zeros(self.episodes * loop.row_width))
-        advance = jit.Compiled(Loop.advance, loop, words, log)
+        task, env = training.task, training.task.env.for_evaluation()
+        loop = Loop.of(task, env, Greedy.of(training.agent, task), self.limit, False)
+        words, log = seed_words(0, 2), Log(np.zeros(self.episodes * len(loop.columns())))
+        advance, loop.last_episode = jit.Compiled(Loop.advance, loop, words, log), self.episodes
 
         def evaluate(seeding: Callable[[], np.ndarray]) -> tuple[float, ...]:
             words[:], log.size = seeding(), 0
-            if task.changes:
-                task.dynamics.repeat(*training.latest_beginning())
+            env.recall(None, False)
+            if env.traits.changes:
+                env.repeat(*training.latest_beginning())
             loop.clock.steps = loop.clock.episodes = loop.row_began = loop.until = 0
+            loop.is_seeded = loop.has_begun = False
             while loop.clock.episodes < self.episodes:
                 jit.poll()
                 loop.until += 100_000
@@ -100,8 +103,7 @@ def _best_value(smdp: SMDP) -> float:
 class ExactEvaluator:
     """The greedy policy's value from the start, with no time limit, beside the best there are.
 
-    Q is compared with what it should converge to. For an agent with its own rule of interruption,
-    that is the best under the rule as it stands at each checkpoint.
+    Those are over the options as they stand at each checkpoint.
     """
 
     columns: ClassVar[dict[str, type]] = {
@@ -109,15 +111,43 @@ class ExactEvaluator:
         "endless": np.bool_,
     }
 
-    def __init__(self, task: Task, agent: Agent) -> None:
-        smdp, flat = SMDP(task.world, task.option_list, task.options), SMDP(task.world, None)
+    def __init__(self, task: Task) -> None:
+        self.first, self.revisions, flat = _Truth(task), task.revisions, SMDP(task.world, None)
+        is_flat = self.first.smdp.starts is flat.starts
+        self.flat_best = self.first.best if is_flat else _best_value(flat)
+        self.facts = {
+            "optimum": {"value": self.first.best},
+            "flat_optimum": {"value": self.flat_best},
+        }
+
+    def bound_to(self, training: Loop) -> Evaluate:
+        """Until the options are next revised."""
+        task = training.task
+        if task.options.is_learned:
+            return lambda seeding: _Truth(task).bound_to(task.agent, self.flat_best)(seeding)
+        truth = self.first if task.revisions == self.revisions else _Truth(task)
+        return truth.bound_to(task.agent, self.flat_best)
+
+
+class _Truth:
+    """The exact values of some options.
+
+    Q is compared with what it should converge to. For an agent with its own rule of interruption,
+    that is the best under the rule as it stands at each checkpoint.
+    """
+
+    def __init__(self, task: Task) -> None:
+        agent, table = task.agent, task.options
+        if table.is_learned:
+            table = TabulatedOptions.of(task.world, table.listed())
+        smdp = SMDP(task.world, task.option_list, table)
         self.smdp, self.met = smdp, _met(smdp)
         values = self._optimum(smdp.problem)
         self.best = smdp.start_value(values)
-        self.flat_best = self.best if smdp.starts is flat.starts else _best_value(flat)
-        self.facts = {"optimum": {"value": self.best}, "flat_optimum": {"value": self.flat_best}}
         self.has_own_rule = not jit.is_builtin(type(agent).interrupts)
-        where = agent.interruptible_entries(task)
+        option = table.calls.root[table.entries.column]
+        can_start = table.starts.find_all(table.entries.rows(), option) >= 0
+        where = agent.interruptible(can_start, table.calls.n_children[option] > 0)
         self.may_interrupt = self.has_own_rule or bool(where.any())
         if where.any():
             values = self._optimum(smdp.interruptible(where))
@@ -139,8 +169,7 @@ class ExactEvaluator:
         except NeverEnds:
             return np.full(self.smdp.n_pairs, -np.inf)
 
-    def bound_to(self, training: Loop) -> Evaluate:
-        agent = training.agent
+    def bound_to(self, agent: Agent, flat_best: float) -> Evaluate:
         greedy_value = GreedyValue(self.smdp, agent, self.may_interrupt)
         true_q_under: dict[bytes, np.ndarray] = {}
 
@@ -154,11 +183,11 @@ class ExactEvaluator:
             return true_q_under[chances.tobytes()]
 
         def evaluate(seeding: Callable[[], np.ndarray]) -> tuple[float, ...]:
-            value, q_error, q = greedy_value(), math.nan, getattr(agent, "q", None)
-            if isinstance(q, StateTable) and q.pairs.column is self.smdp.starts.column:
+            value, q_error, q = greedy_value(), math.nan, agent.tables().get("q")
+            if q and (learned := q.values_over(self.smdp.starts)) is not None:
                 exact = true_q()
-                errors = (q.values - exact)[exact > -np.inf]
+                errors = (learned - exact)[exact > -np.inf]
                 q_error = math.sqrt(errors @ errors / len(errors)) if len(errors) else math.nan
-            return value, self.best - value, self.flat_best - self.best, q_error, math.isnan(value)
+            return value, self.best - value, flat_best - self.best, q_error, math.isnan(value)
 
         return evaluate

@@ -7,70 +7,122 @@ import attrs
 
 from hrl.agents.agent import Agent
 from hrl.agents.task import Task
+from hrl.agents.trained import training_of, unprepared
 from hrl.core import checks
 from hrl.results import provenance
 from hrl.results.job import Job
 from hrl.results.results import Results
 from hrl.runner.budget import Budget
-from hrl.runner.setup import Setup
+from hrl.runner.setup import Setup, checked_names
 from hrl.runner.threads import available_cores
 
 
 def run(
     world: Any,
-    agents: Mapping[str, Agent] | Agent,
+    agents: Mapping[str, Agent] | Agent | None = None,
     *,
     episodes: int | None = None,
     steps: int | None = None,
-    seeds: Any = 1,
+    seeds: Any = None,
     max_episode_steps: int | None = None,
     evaluate_every: int | None = None,
-    evaluation_episodes: int = 10,
-    window: int = 1000,
+    evaluation_episodes: int | None = None,
+    window: int | None = None,
+    start_from: Results | None = None,
+    leave_out: Any = (),
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Results:
     """Run each agent on each seed. The agents are copied, and stay as they are.
 
     Args:
-        agents: a dict by name.
+        agents: a dict by name. One from `results.agent` begins with all that it has learned.
         episodes, steps: the budget of each run; give one. Steps are primitive steps.
-        seeds: a count or a list. A seed fixes its run, whatever else is run beside it.
+        seeds: a count or a list; by default one. A seed fixes its run, whatever else is run.
         max_episode_steps: a time limit, through which values bootstrap; by default the world's.
         evaluate_every: the primitive steps between the rows of `results.evaluations`.
-        evaluation_episodes: how many to sample for each, in a world that is not an MDP.
-        window: the steps in a row of `results.curves`, in a world that cannot end.
+        evaluation_episodes: how many to sample for each, outside an MDP; by default 10.
+        window: the steps in a row of `results.curves`, in a world that cannot end; by default
+            1,000.
+        start_from: results whose seeds each go on from where they stopped, for a further budget.
+            The new results hold the whole of each run. Agents, seeds and the four settings above
+            are by default as they were.
+        leave_out: the names of agents' fields, such as large buffers, that results need not keep.
         workers: threads; by default one per core.
         progress: whether to show a bar; by default only on a terminal.
     """
-    budget = Budget(
-        episodes=episodes,
-        steps=steps,
-        max_episode_steps=max_episode_steps,
-        evaluate_every=evaluate_every,
-        evaluation_episodes=evaluation_episodes,
-        window=window,
-    )
-    seeds, workers = checks.seeds(seeds), checked_workers(workers)
+    logging = {
+        "max_episode_steps": max_episode_steps,
+        "evaluate_every": evaluate_every,
+        "evaluation_episodes": evaluation_episodes,
+        "window": window,
+    }
+    given = {key: value for key, value in logging.items() if value is not None}
+    seeds, workers = None if seeds is None else checks.seeds(seeds), checked_workers(workers)
+    plans = {}
+    for name, (agent, earlier) in _paired(agents, start_from).items():
+        before = {key: earlier.config[key] for key in logging} if earlier else {}
+        budget = Budget(episodes=episodes, steps=steps, **(before | given))
+        own_seeds = seeds or (earlier.seeds if earlier else [0])
+        if earlier:
+            _check_can_go_on(earlier, budget, own_seeds)
+        setup = Setup(Task.of(world, unprepared(agent).options), agent, budget, earlier)
+        plans[name] = setup, _config(name, agent, setup, earlier), own_seeds
+    leave_out = checked_names(leave_out, [setup for setup, *_ in plans.values()])
+    jobs: list[Job] = []
+    for name, (setup, config, own_seeds) in plans.items():
+        jobs += setup.batches(name, config, own_seeds, workers, progress, leave_out)
+    return Results.of(jobs)
+
+
+def _paired(agents: Any, earlier: Results | None) -> dict[str, tuple[Agent, Job | None]]:
+    """Each agent by name, and the job that it goes on from."""
+    if earlier is not None and not isinstance(earlier, Results):
+        raise TypeError(f"start_from takes what run or load_results returned, not {earlier!r}")
+    if agents is None and earlier is not None:
+        return {job.name: (unprepared(earlier.agent(job)), job) for job in earlier.jobs}
     if isinstance(agents, Agent):
-        agents = {type(agents).__name__: agents}
+        is_single = earlier is not None and len(earlier.jobs) == 1
+        agents = {earlier.names[0] if earlier and is_single else type(agents).__name__: agents}
     if not isinstance(agents, Mapping) or not agents:
         raise TypeError(f"agents must be a dict from names to agents, not {agents!r}")
     for name, agent in agents.items():
         if not isinstance(name, str) or not isinstance(agent, Agent):
             raise TypeError(f"agents must map names to instances of hrl.Agent: {name!r}: {agent!r}")
-    setups = {
-        name: Setup(Task.of(world, agent.options), agent, budget) for name, agent in agents.items()
+        if earlier is not None and training_of(agent):
+            raise ValueError(f"'{name}' is trained already. With start_from, give it as it began")
+    if earlier is None:
+        return {name: (agent, None) for name, agent in agents.items()}
+    only = earlier.jobs[0] if len(earlier.jobs) == 1 else None
+    return {name: (agent, only or earlier.job(name)) for name, agent in agents.items()}
+
+
+def _check_can_go_on(earlier: Job, budget: Budget, seeds: list[int]) -> None:
+    if not earlier.config.get(budget.unit):
+        raise ValueError(f"'{earlier.name}' did not count {budget.unit}: go on in the same unit")
+    for seed in sorted(set(seeds) - set(earlier.seeds))[:1]:
+        raise ValueError(f"'{earlier.name}' has no seed {seed} to go on from")
+
+
+def _config(name: str, agent: Agent, setup: Setup, earlier: Job | None) -> dict[str, Any]:
+    """A run that goes on unchanged is the same job as one that never stopped."""
+    beginning, training, unit = setup.beginning, training_of(agent), setup.budget.unit
+    config = {
+        "env": {"world": provenance.describe(setup.task.world), "digest": beginning.world},
+        **attrs.asdict(setup.budget),
+        "name": name,
+        "agent": provenance.describe(beginning.given) | {"digest": beginning.digest},
     }
-    jobs: list[Job] = []
-    for name, setup in setups.items():
-        env = {"world": provenance.describe(world), "digest": setup.world_digest}
-        settings = provenance.describe(agents[name]) | {
-            "digest": provenance.world_digest(setup.task.options)
-        }
-        config = {"env": env, **attrs.asdict(budget), "name": name, "agent": settings}
-        jobs += setup.batches(name, config, seeds, workers, progress)
-    return Results.of(jobs)
+    if training:
+        config["agent"]["trained"] = training.name
+    if earlier:
+        config[unit] += earlier.config[unit]
+        past = {key: value for key, value in earlier.config.items() if key != "start_from"}
+        if provenance.digest({**past, unit: config[unit]}) != provenance.digest(config):
+            config["start_from"] = provenance.digest(earlier.config)
+        elif "start_from" in earlier.config:
+            config["start_from"] = earlier.config["start_from"]
+    return config
 
 
 def checked_workers(workers: int | None) -> int:

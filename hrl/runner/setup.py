@@ -1,44 +1,67 @@
 """One job: its checks, its workers, and the record that they make."""
 
+import functools
 import math
 from collections.abc import Iterator
 from typing import Any
 
+import attrs
 from tqdm import tqdm
 
 from hrl import jit
 from hrl.agents.agent import Agent, prepared_copy
 from hrl.agents.task import Task
+from hrl.agents.trained import Beginning, training_of, unprepared
+from hrl.core import checks
 from hrl.core.steps import NEVER
-from hrl.results import provenance
 from hrl.results.job import Job, MemoryBatch
-from hrl.runner import columns
+from hrl.results.kept import KeptAgents
+from hrl.runner import columns, continuing
 from hrl.runner.budget import Budget
 from hrl.runner.evaluation import evaluator_for
 from hrl.runner.loop import Loop
 from hrl.runner.threads import run_seeds
-from hrl.runner.worker import SeedLog, Worker
+from hrl.runner.worker import Orders, SeedLog, Start, Worker
 
 _LONG_RUN = 5_000_000
 """The steps from which a job gets a loop that is compiled for the shapes of its own tables."""
 
 
 class Setup:
-    """An agent, checked against its task and ready for any seed."""
+    """An agent, checked against its task and ready for any seed.
 
-    def __init__(self, task: Task, agent: Agent, budget: Budget) -> None:
-        limit = budget.max_episode_steps or task.world.max_episode_steps
-        must_end = limit is None and budget.steps is None
-        task.check(must_end)
-        task = task.with_time_limit() if limit else task
-        self.task, self.budget = task, budget
-        self.world_digest = provenance.world_digest(task.dynamics)
-        self.continuing = limit is None and not task.can_end
-        self.patience = task.patience if must_end else NEVER
-        agent = prepared_copy(agent, task)
+    The task must hold the options of the `unprepared` agent. It is copied, and stays as it is.
+    """
+
+    def __init__(
+        self, task: Task, agent: Agent, budget: Budget, earlier: Job | None = None
+    ) -> None:
+        traits, given = task.env.traits, unprepared(agent)
+        limit = budget.max_episode_steps or traits.max_episode_steps
+        self.budget, self.must_end = budget, limit is None and budget.steps is None
+        task.check(self.must_end)
+        self.task = task = jit.clone(task)
+        task.has_time_limit = limit is not None
+        prepared = prepared_copy(given, task)
+        task.check(self.must_end)
+        self.continuing = limit is None and not traits.can_end
         row_limit = budget.window if self.continuing else limit or NEVER
-        self.loop = Loop.of(task, agent, budget.episodes or NEVER, row_limit, self.continuing)
-        self.evaluator = evaluator_for(task, agent, budget) if budget.evaluate_every else None
+        self.loop = Loop.of(task, task.env, prepared, row_limit, self.continuing)
+        self.beginning = Beginning.of(jit.clone(given), self.loop, task)
+        self.evaluator = evaluator_for(task, budget) if budget.evaluate_every else None
+        self.measured: dict[str, Any] = self.evaluator.columns if self.evaluator else {}
+        if earlier is not None:
+            known = self.loop, earlier, list(self.measured), budget.evaluate_every
+            self.start: Any = functools.partial(continuing.from_earlier, *known)
+        else:
+            training = training_of(agent)
+            start = (
+                continuing.from_trained(self.loop, training, agent)
+                if training
+                else Start(self.loop)
+            )
+            start.loop.task.check(self.must_end)
+            self.start = lambda seed: start
 
     def batches(
         self,
@@ -47,19 +70,27 @@ class Setup:
         seeds: list[int],
         workers: int,
         progress: bool | None,
+        leave_out: list[str],
         seconds: float = math.inf,
     ) -> Iterator[Job]:
         """Run the seeds, and yield those that are done after about every so many `seconds`."""
-        is_long = len(seeds) * (self.budget.steps or 20 * self.loop.episodes) >= _LONG_RUN
-        pool = [
-            Worker(self.task, self.loop, self.budget, self.patience, self.evaluator, is_long)
-            for _ in range(min(workers, len(seeds), self.task.most_workers))
-        ]
+        budget, fields = self.budget, jit.own_fields(self.loop.agent)
+        orders = Orders(
+            prepared=self.loop,
+            start=self.start,
+            budget=budget,
+            must_end=self.must_end,
+            evaluator=self.evaluator,
+            is_long=len(seeds) * (budget.steps or 20 * budget.length) >= _LONG_RUN,
+            leave_out=[name for name in leave_out if name in fields],
+        )
+        workers = 1 if self.task.env.traits.is_live else min(workers, len(seeds))
+        pool = [Worker(orders) for _ in range(workers)]
         pool[0].compile(seeds[0])
         with tqdm(
             desc=name,
-            total=len(seeds) * (self.budget.steps or self.loop.episodes),
-            unit=" steps" if self.budget.steps else " episodes",
+            total=len(seeds) * budget.length,
+            unit=" steps" if budget.steps else " episodes",
             unit_scale=True,
             disable=None if progress is None else not progress,
             delay=0 if progress else 0.5,
@@ -67,38 +98,44 @@ class Setup:
         ) as bar:
             while seeds:
                 logs = run_seeds(pool, seeds, bar, seconds)
-                job = self._job(name, config, seeds[: len(logs)], logs)
-                job.facts["unkept"] = sorted({n for worker in pool for n in worker.unkept or ()})
-                yield job
+                yield self._job(name, config, seeds[: len(logs)], logs)
                 seeds = seeds[len(logs) :]
 
     def _job(self, name: str, config: dict[str, Any], seeds: list[int], logs: list[SeedLog]) -> Job:
         made = {
             "curves": columns.curves(seeds, logs, self.loop.columns()),
-            "evaluations": columns.evaluations(
-                seeds, logs, self.evaluator.columns if self.evaluator else {}
-            ),
+            "evaluations": columns.evaluations(seeds, logs, self.measured),
             **{f"table{i}": columns.table(seeds, logs, i) for i in range(len(logs[0].tables))},
         }
-        record: dict[str, Any] = {"world": self.world_digest}
-        if self.task.changes:
-            record["beginnings"] = {
-                str(seed): [provenance.describe(jit.flattened(last)), finished]
-                for seed, log in zip(seeds, logs, strict=True)
-                for last, finished in filter(None, [log.beginning])
-            }
-        batch = MemoryBatch(seeds, [log.unfinished for log in logs], made, record)
-        return Job(name, config, self._facts(made), seeds, [batch])
+        by_seed = dict(zip(seeds, logs, strict=True))
+        batch = MemoryBatch(
+            seeds=seeds,
+            unfinished=[log.unfinished for log in logs],
+            logs=made,
+            provenance={"world": self.beginning.world},
+            shapes={seed: log.shapes for seed, log in by_seed.items() if log.shapes},
+            agents=[KeptAgents(self.beginning, {s: log.kept for s, log in by_seed.items()})],
+        )
+        facts = self._facts(made)
+        if self.task.options.is_learned or any(log.kept.ending.options for log in logs):
+            facts.pop("optimum", None)  # Each seed has its own, and it moves.
+        return Job(name, config, facts, seeds, [batch])
 
     def _facts(self, made: dict[str, columns.Makers]) -> dict[str, Any]:
+        tables = self.loop.agent.tables()
         return {
-            "metric": "reward_per_step" if self.continuing else self.task.usual_metric,
+            "metric": "reward_per_step" if self.continuing else self.task.env.traits.usual_metric,
             "curves": list(made["curves"]),
             "evaluations": list(made["evaluations"]) if self.evaluator else [],
             "options": self.task.option_names,
-            "numbering": self.task.numbering,
-            "tables": [
-                {"name": n, **self.task.layout(t)} for n, t in self.loop.agent.tables().items()
-            ],
+            "tables": [{"name": name, **table.layout()} for name, table in tables.items()],
             **(self.evaluator.facts if self.evaluator else {}),
         }
+
+
+def checked_names(leave_out: Any, setups: list[Setup]) -> list[str]:
+    """Each must be a field that one of the agents learns in, and that the loop does not hold."""
+    fields = {name for setup in setups for name in jit.own_fields(setup.loop.agent)}
+    fields -= set(attrs.fields_dict(Agent))
+    names = [leave_out] if isinstance(leave_out, str) else list(leave_out or ())
+    return [checks.one_of("A field in leave_out", name, sorted(fields)) for name in names]

@@ -1,17 +1,20 @@
 """Runs one seed after another on one thread."""
 
+import contextlib
 import functools
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 
 from hrl import jit
-from hrl.agents.agent import check_exploration
-from hrl.agents.task import Task
+from hrl.agents.trained import Ending, leave_out
 from hrl.core.random import seed_words
-from hrl.core.steps import NEVER, State
-from hrl.runner import growth, unkept
+from hrl.core.steps import NEVER
+from hrl.results.kept import KeptSeed
+from hrl.runner import guards
 from hrl.runner.budget import Budget
 from hrl.runner.loop import Log, Loop
 
@@ -21,13 +24,43 @@ _REHEARSAL_STEPS = 200
 _REHEARSAL_SECONDS = 0.2
 
 
+class Start(NamedTuple):
+    """What a seed begins from: a loop, the world's memory, and what has been logged so far."""
+
+    loop: Loop
+    memory: Any = None
+    rows: tuple[np.ndarray, ...] = ()
+    evaluations: tuple[Any, ...] = ()
+
+
 class SeedLog(NamedTuple):
     rows: list[np.ndarray]
     unfinished: bool
     evaluations: list[tuple[float, ...]]
     tables: list[tuple[np.ndarray, ...]]
-    beginning: tuple[State, int] | None
-    """In a world that changes, what `next_episode` was given for the last episode."""
+    shapes: list[Any] | None
+    """Of the tables, if they may have changed."""
+    kept: KeptSeed
+
+
+@attrs.frozen(kw_only=True)
+class Orders:
+    """What all the workers of a job share.
+
+    Attributes:
+        prepared: the loop around the agent as `prepare` left it.
+        start: for each seed, what it begins from; often the same for all.
+        must_end: whether an episode that cannot end would never let the run do so.
+        is_long: whether to compile the loop for the shapes of its tables.
+    """
+
+    prepared: Loop
+    start: Callable[[int], Start]
+    budget: Budget
+    must_end: bool
+    evaluator: Any
+    is_long: bool
+    leave_out: list[str]
 
 
 class Worker:
@@ -37,124 +70,169 @@ class Worker:
     stopped.
 
     Attributes:
-        is_spent: whether a user's code has run on the copy in the interpreter, and may have
-            changed a list or the like. The next seed then gets a new copy.
-        unkept: what its first seed learned outside the agent's tables.
+        is_spent: whether the copy has changed in a way that a snapshot cannot undo, as when a
+            user's code may have added to a list. It is then kept, and the next seed gets a new one.
     """
 
-    def __init__(
-        self, task: Task, loop: Loop, budget: Budget, patience: int, evaluator: Any, is_long: bool
-    ) -> None:
-        self.task, self.original, self.budget, self.patience = task, loop, budget, patience
-        self.evaluator, self.is_long = evaluator, is_long
+    def __init__(self, orders: Orders) -> None:
+        self.orders, self.budget = orders, orders.budget
         self.words = seed_words(0, 2)
-        self.log = Log(np.empty(_LOG_ROWS * loop.row_width))
-        self.slice = 16
-        self.progress = 0
-        self.unkept: list[str] | None = None
-        self.constants = growth.constants(loop.agent)
-        self._copy_loop()
-        self.is_plain = not self.advance.has_user_code or jit.is_plain(loop)
+        self.log = Log(np.empty(_LOG_ROWS * len(orders.prepared.columns())))
+        self.table_names = list(orders.prepared.agent.tables())
+        self.constants: list[str] | None = guards.constants(orders.prepared.agent)
+        self.slice, self.progress = 16, 0
+        self.start: Any = None
+        self.is_spent = True
 
-    def _copy_loop(self) -> None:
-        self.loop: Loop = jit.clone(self.original)
+    def _copy_loop(self, start: Start) -> None:
+        self.start, self.loop = start, jit.clone(start.loop)
+        self._lay_out()
+        self.snapshot = jit.Snapshot(self.loop)
+        self.is_plain = not self.advance.has_user_code or jit.is_plain(self.loop)
+        self.is_spent = self.has_paused = False
+
+    def _lay_out(self) -> None:
+        """Options that are revised would each make a new shape to compile."""
+        is_fixed = self.loop.task.revisions == self.orders.prepared.task.revisions
+        arguments = self.loop, self.words, self.log
         self.advance = jit.Compiled(
-            Loop.advance, self.loop, self.words, self.log, specialise=self.is_long
+            Loop.advance, *arguments, specialise=self.orders.is_long and is_fixed
         )
-        self.evaluate = self.evaluator and self.evaluator.bound_to(self.loop)
-        self.tables = list(self.loop.agent.tables().values())
-        self.start = jit.Snapshot(self.loop)
-        self.is_spent = self.has_grown = False
+        self.tables = self._tables()
+        self.evaluate: Any = None
 
-    def _rewind(self) -> None:
-        if self.is_spent:
-            self._copy_loop()
+    def _tables(self) -> list[Any]:
+        tables = self.loop.agent.tables()
+        for name in (name for name in self.table_names if name not in tables):
+            raise ValueError(f"The table '{name}' must stay until the end of the run")
+        return [tables[name] for name in self.table_names]
+
+    def _begin(self, seed: int) -> list[np.ndarray]:
+        """Bring the loop to where a seed starts, and return what it has logged."""
+        start = self.orders.start(seed)
+        if self.is_spent or start is not self.start:
+            self._copy_loop(start)
         else:
-            self.start.restore()
+            self.snapshot.restore()
+        loop, budget, rows = self.loop, self.budget, list(start.rows)
+        self.words[:] = seed_words(seed, 2)
+        if loop.task.env.recall(start.memory, loop.has_begun) != loop.has_begun:
+            rows += abandoned(loop)
+        self.last_step = loop.clock.steps + budget.steps if budget.steps else NEVER
+        loop.last_episode = loop.clock.episodes + budget.episodes if budget.episodes else NEVER
+        return rows
 
     def compile(self, seed: int) -> None:
         """A user's code first takes a few steps uncompiled, where a mistake has a traceback."""
+        self._copy_loop(self.orders.start(seed))
         if self.advance.has_user_code:
-            self.words[:] = seed_words(seed, 2)
-            deadline = time.perf_counter() + _REHEARSAL_SECONDS
-            most = min(self.budget.steps or NEVER, _REHEARSAL_STEPS)
-            with self.task.own_randomness():
-                while not self._finished(most) and time.perf_counter() < deadline:
-                    self._make_room()
-                    self.loop.until += 1
-                    self.loop.advance(self.words, self.log)
-            self.log.size, self.is_spent = 0, not self.is_plain
-            self._rewind()
+            self._begin(seed)
+            loop, deadline = self.loop, time.perf_counter() + _REHEARSAL_SECONDS
+            self.last_step = min(self.last_step, loop.clock.steps + _REHEARSAL_STEPS)
+            with loop.task.env.guard():
+                while not self._is_finished() and time.perf_counter() < deadline:
+                    self._pause()
+                    loop.until = loop.clock.steps + 1
+                    loop.advance(self.words, self.log)
+            self.log.size, self.is_spent = 0, self.is_spent or not self.is_plain
+            self._begin(seed)
         self.advance.compile()
 
-    def _finished(self, steps: int) -> bool:
-        return self.loop.clock.steps >= steps or self.loop.clock.episodes >= self.loop.episodes
+    def _is_finished(self) -> bool:
+        clock = self.loop.clock
+        return clock.steps >= self.last_step or clock.episodes >= self.loop.last_episode
 
     def run(self, seed: int, tick: Any) -> SeedLog:
-        self._rewind()
-        self.words[:] = seed_words(seed, 2)
-        loop, clock, log = self.loop, self.loop.clock, self.log
-        last, every = self.budget.steps or NEVER, self.budget.evaluate_every or NEVER
-        rows, evaluations, before = [], [], self.progress
-        while not self._finished(last):
+        rows, evaluations = self._begin(seed), list(self.start.evaluations)
+        loop, clock, every = self.loop, self.loop.clock, self.budget.evaluate_every or NEVER
+        before = self.progress - (clock.steps if self.budget.steps else clock.episodes)
+        self._pause()
+        while not self._is_finished():
             jit.poll()
-            written = log.size
-            self._advance_to(min(last, (clock.steps // every + 1) * every))
+            written, checkpoints = self.log.size, (clock.steps - loop.steps_before) // every
+            checkpoint = loop.steps_before + (checkpoints + 1) * every
+            self._advance_to(min(self.last_step, checkpoint))
+            self._pause()
             self.progress = before + (clock.steps if self.budget.steps else clock.episodes)
-            if self.evaluate and (clock.steps % every == 0 or self._finished(last)):
-                evaluations.append((clock.steps, *self._evaluation(seed)))
+            if self.orders.evaluator and (clock.steps == checkpoint or self._is_finished()):
+                evaluations.append(self._evaluation(seed))
             rows.append(self._take_rows(written))
             tick()
-        if unfinished := loop.row_began < clock.steps:
-            written = log.size
-            loop.close_row(log, True)
+        return self._ended(rows, evaluations)
+
+    def _ended(self, rows: list[np.ndarray], evaluations: list[Any]) -> SeedLog:
+        loop, prepared = self.loop, self.orders.prepared
+        if unfinished := loop.row_began < loop.clock.steps:
+            written = self.log.size
+            loop.write_row(self.log, True)
             rows.append(self._take_rows(written))
-        if self.unkept is None:
-            self.unkept = unkept.changed(self.original.agent, loop.agent)
-            unkept.check_closures(self.original.agent, self.unkept)
-            growth.check_constants(self.constants, loop.agent)
-            check_exploration(loop.agent)
-        if self.has_grown:
-            self.tables = list(loop.agent.tables().values())
-        tables = list(map(self.task.entries, self.tables))
-        beginning = loop.latest_beginning() if self.task.changes else None
-        return SeedLog(rows, unfinished, evaluations, tables, beginning)
+        if self.constants is not None:
+            guards.check_closures(self.start.loop.agent, loop.agent)
+            guards.check_constants(self.constants, loop.agent)
+            guards.check_exploration(loop.agent)
+            self.constants = None
+        shapes = None
+        if self.has_paused or self.start.loop is not prepared:
+            self.tables = self._tables()
+            shapes = [table.layout()["shape"] for table in self.tables]
+        tables = [table.entries() for table in self.tables]
+        return SeedLog(rows, unfinished, evaluations, tables, shapes, self._kept())
+
+    def _kept(self) -> KeptSeed:
+        loop, task = self.loop, self.loop.task
+        memory, options = task.env.memory(), None
+        if task.revisions != self.orders.prepared.task.revisions:
+            options = task.option_list
+        self.is_spent |= memory is not None or bool(self.orders.leave_out)
+        if not self.is_spent and not self.start.rows:
+            return KeptSeed(Ending(loop, options), self.snapshot, self.snapshot.moment())
+        self.is_spent = True
+        leave_out(loop.agent, self.orders.leave_out)
+        return KeptSeed(Ending(loop, options, memory))
 
     def _evaluation(self, seed: int) -> tuple[float, ...]:
         """The agent's stream is borrowed and put back, and so is all that a user's may change."""
-        agent = self.loop.agent
+        agent, steps = self.loop.agent, self.loop.clock.steps - self.loop.steps_before
+        self.evaluate = self.evaluate or self.orders.evaluator.bound_to(self.loop)
         training = jit.Snapshot(agent if self.advance.has_user_code else agent.rng)
-        values = self.evaluate(functools.partial(seed_words, seed, 2, self.loop.clock.steps))
+        values = self.evaluate(functools.partial(seed_words, seed, 2, steps))
         training.restore()
-        return values
+        return steps, *values
 
-    def _make_room(self) -> None:
-        if not self.loop.is_full():
+    def _pause(self) -> None:
+        """Do what the loop has stopped for, if anything."""
+        loop, task = self.loop, self.loop.task
+        if not loop.needs_revision and not loop.is_full():
             return
-        if not self.advance.has_user_code:
-            self.loop.make_room()
-        else:
-            fixtures, self.is_spent = growth.fixtures(self.task, self.loop), not self.is_plain
-            with self.task.own_randomness():
-                self.loop.make_room()
-            growth.check_unchanged(fixtures, self.task, self.loop)
-            self.has_grown = True
+        fixtures, revisions, self.has_paused = guards.fixtures(loop.agent), task.revisions, True
+        self.is_spent |= not self.is_plain
+        with task.env.guard() if self.advance.has_user_code else contextlib.nullcontext():
+            loop.make_room()
+            if loop.needs_revision:
+                loop.revise()
+            loop.follow_revision()
+            loop.make_room()
+        guards.check_unchanged(fixtures, loop.agent)
+        if task.revisions != revisions:
+            task.check(self.orders.must_end)
+            self.is_spent = True
+            self._lay_out()
 
     def _advance_to(self, step: int) -> None:
         loop, began, before = self.loop, time.perf_counter(), self.loop.clock.steps
-        self._make_room()
         loop.until = min(step, before + self.slice)
         if self.advance.interpreted and self.advance.has_user_code:
-            self.is_spent = not self.is_plain
-            with self.task.own_randomness():
+            self.is_spent |= not self.is_plain
+            with loop.task.env.guard():
                 self.advance()
         else:
             self.advance()
         rate = (loop.clock.steps - before) / max(time.perf_counter() - began, 1e-6)
         self.slice = max(1, min(int(rate * _SLICE_SECONDS), 16 * self.slice))
-        if loop.clock.steps - loop.row_began > self.patience:
+        patience = loop.task.env.traits.patience
+        if self.orders.must_end and loop.clock.steps - loop.row_began > patience:
             raise RuntimeError(
-                f"Episode {loop.clock.episodes + 1} has gone on for over {self.patience:,} steps,"
+                f"Episode {loop.clock.episodes + 1} has gone on for over {patience:,} steps,"
                 " so the agent may never end it. Set max_episode_steps=, or give steps="
             )
 
@@ -164,3 +242,13 @@ class Worker:
         if log.size == len(log.numbers):
             log.numbers, log.size = np.empty_like(log.numbers), 0
         return rows
+
+
+def abandoned(loop: Loop) -> list[np.ndarray]:
+    """Cut the episode under way, which cannot go on, and give its row if it has taken a step."""
+    log = Log(np.zeros(len(loop.columns())))
+    if loop.row_began < loop.clock.steps:
+        loop.write_row(log, True)
+        loop.clock.episodes += 1
+    loop.abandon_episode()
+    return [log.numbers[: log.size]]

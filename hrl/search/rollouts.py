@@ -7,8 +7,8 @@ import numpy as np
 
 from hrl import jit
 from hrl.core.random import Random
-from hrl.core.steps import State
-from hrl.options.execution import Execution, NothingCanStart
+from hrl.core.steps import NothingCanStart, State
+from hrl.options.execution import Execution
 
 
 def unconstrained(state: State, action: int) -> bool:

@@ -9,26 +9,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hrl import jit
+from hrl.core.states import mixed
 
 NONE = -1
-_GOLDEN = -0x61C8864680B583EB
-
-
-def _mixed(number: int) -> int:
-    """Spreads every bit over the others, without loss."""
-    number = jit.wrapping_multiply(number ^ ((number >> 32) & 0xFFFFFFFF), _GOLDEN)
-    return jit.wrapping_multiply(number ^ ((number >> 29) & 0x7FFFFFFFF), _GOLDEN)
-
-
-def key_of(state: Any) -> int:
-    """A number is its own key. A tuple's is a 64-bit hash, which is as good as unique."""
-    words = jit.words(state)
-    key = words[0]
-    for i in range(1, len(words)):
-        key = jit.wrapping_add(_mixed(key ^ _GOLDEN), words[i])
-    return key
-
 
 # Records keep a node in one cache line, and its edges side by side.
 NODE = np.dtype(
@@ -95,7 +78,7 @@ class Tree:
             node = self.nodes[found]
             if node.key == key and node.span == span and node.parent == edge:
                 return found
-            hashed = _mixed(_mixed(key) ^ (int(edge) << 20) ^ span) >> 36
+            hashed = mixed(mixed(key) ^ (int(edge) << 20) ^ span) >> 36
             slot = (hashed if slot == NONE else slot + 1) & mask
             found = int(self.slots[slot])
         if self.n_nodes == len(self.nodes):

@@ -8,10 +8,11 @@ import numpy as np
 
 from hrl import jit
 from hrl.core.random import Random, argmax, top_two
-from hrl.core.steps import State
-from hrl.options.execution import Execution, NothingCanStart
+from hrl.core.states import key_of
+from hrl.core.steps import NothingCanStart, State
+from hrl.options.execution import Execution
 from hrl.search.rollouts import Rollouts
-from hrl.search.tree import NONE, Tree, key_of
+from hrl.search.tree import NONE, Tree
 
 
 @attrs.define(eq=False)
@@ -26,7 +27,7 @@ class Search:
         steps: the simulator steps of this search so far.
     """
 
-    tree: Tree
+    tree: Tree = attrs.field(metadata=jit.SCRATCH)
     run: Execution
     rollouts: Rollouts
     rng: Random

@@ -1,4 +1,4 @@
-"""The table of a value for each state and each option that can start there."""
+"""Tables: the value functions that hold a number for each state and column."""
 
 import math
 from typing import Any
@@ -7,9 +7,12 @@ import attrs
 import numpy as np
 
 from hrl import jit
+from hrl.core.checks import PYTHON_ONLY
+from hrl.core.protocols import ValueFunction
 from hrl.core.random import Random, argmax, break_tie, find_best, top_two
 from hrl.core.sparse import SparseIndex
 from hrl.core.steps import Clock, State
+from hrl.options.columns import OWN
 
 
 class NoSuchEntry(IndexError):
@@ -19,37 +22,33 @@ class NoSuchEntry(IndexError):
         return f"The table has no entry for state {self.args[0]} and option {self.args[1]}"
 
 
-class Table:
-    """Q(s, o). Write it only through `set` and `move_towards`, which check their arguments."""
+class Table(ValueFunction):
+    """Q(s, o). Write it only through `set` and `move_towards`, which check their arguments.
+
+    Attributes:
+        columns: what its columns stand for, as in `hrl.options.columns`.
+        initial: the value that every entry began with, or NaN if they differed.
+    """
 
     __slots__ = ()
     clock: Clock
     values: np.ndarray
     visits: np.ndarray
-
-    def row(self, state: State) -> tuple[np.ndarray, np.ndarray]:
-        """The options that can start in a state, and their values, until the next call."""
-        raise NotImplementedError
+    columns: str
+    initial: float
 
     def value(self, state: State, option: int) -> float:
-        """Q(s, o), or −∞ if the option cannot start there."""
         position = self.find(state, option)
         return self.values[position] if position >= 0 else -math.inf
 
-    def best_value(self, state: State) -> float:
-        """max Q(s, ·) over the options that can start; 0 in a terminal state that has none."""
-        raise NotImplementedError
-
     def greedy(self, state: State, rng: Random) -> int:
-        """A best option, uniform among ties."""
         options, values = self.row(state)
         return options[argmax(values, rng)]
 
     def set(self, state: State, option: int, value: float) -> None:
-        self.write(state, option, self.position(state, option), _finite(value))
+        self.write(state, option, self.position(state, option), finite(value))
 
     def move_towards(self, state: State, option: int, target: float, alpha: Any) -> None:
-        """Q(s, o) += α (target − Q(s, o)), with α a number or a schedule."""
         position = self.position(state, option)
         self.write(state, option, position, self.moved(position, target, alpha))
 
@@ -57,7 +56,7 @@ class Table:
         """Count a visit, and return the value after that step towards the target."""
         self.visits[position] += 1
         rate, old = jit.value_at(alpha, self.clock, self.visits[position]), self.values[position]
-        return _finite(old + rate * (target - old))
+        return finite(old + rate * (target - old))
 
     def position(self, state: State, option: int) -> int:
         position = self.find(state, option)
@@ -69,38 +68,83 @@ class Table:
         """The place of a value in `values`, or -1."""
         raise NotImplementedError
 
+    def row_of(self, state: State) -> int:
+        raise NotImplementedError
+
     def write(self, state: State, option: int, position: int, value: float) -> None:
         self.values[position] = value
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """`values` and `visits`, each (rows, columns). What does not exist is −∞, and 0."""
+        raise NotImplementedError
 
     def layout(self) -> dict[str, Any]:
         """The `shape` of the dense array, and the value that `fill`s the rest: None for −∞."""
         raise NotImplementedError
 
     def entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Rows, options and values, to keep."""
+        """Rows, columns and values, for results."""
         raise NotImplementedError
 
     def restore(self, dense: np.ndarray) -> None:
         """Take the values of a dense array."""
         raise NotImplementedError
 
+    def take(self, other: Any) -> None:
+        """Become a copy of a table of the same class, from another run."""
+        raise NotImplementedError
 
-def _finite(value: float) -> float:
+    def rearrange(self, pairs: Any, columns: np.ndarray, initial: np.ndarray) -> np.ndarray:
+        """Move each column to a new place, or drop it at -1, and give each position's new one.
+
+        New entries take the `initial` value of their column. In an MDP, `pairs` are those that
+        exist from now on.
+        """
+        raise NotImplementedError
+
+    def column_of_each(self) -> np.ndarray:
+        """For each position."""
+        raise NotImplementedError
+
+    def make_room(self) -> None:
+        """Follow an indexer that has grown."""
+
+    def values_over(self, pairs: SparseIndex) -> np.ndarray | None:
+        """Its values, if they are for just these pairs of an MDP."""
+        return None
+
+
+def finite(value: float) -> float:
     if not abs(value) < math.inf:
         raise FloatingPointError("A learned value became infinite or NaN")
     return value
 
 
 @attrs.frozen(eq=False)
-class PairTable(Table):
-    """A value for each of some (state, option) pairs of an MDP."""
+class SparseTable(Table):
+    """A value for each of some (state, column) pairs of an MDP. `states` has each one's state."""
 
     pairs: SparseIndex
+    states: np.ndarray
     clock: Clock
     values: np.ndarray
     visits: np.ndarray
+    columns: str = attrs.field(metadata=PYTHON_ONLY)
+    initial: float = attrs.field(metadata=PYTHON_ONLY)
 
-    def checked(self, state: int) -> int:
+    @classmethod
+    def filled(cls, pairs: SparseIndex, clock: Clock, values: Any, columns: str) -> Any:
+        """`values` is a number, or has one for each pair."""
+        size, initial = len(pairs.column), math.nan if np.ndim(values) else float(values)
+        learned = np.full(size, values, np.float64), np.zeros(size, np.int64)
+        table = cls(pairs, jit.constant(pairs.rows()), clock, *learned, columns, initial)
+        table.refresh_all()
+        return table
+
+    def refresh_all(self) -> None:
+        """Bring what follows from the values up to date."""
+
+    def row_of(self, state: int) -> int:
         if not 0 <= state < self.pairs.n_rows:
             raise NoSuchEntry(state, 0)
         return state
@@ -108,37 +152,84 @@ class PairTable(Table):
     def find(self, state: int, option: int) -> int:
         if not 0 <= option < self.pairs.n_columns:
             raise NoSuchEntry(state, option)
-        return self.pairs.find(self.checked(state), option)
+        return self.pairs.find(self.row_of(state), option)
+
+    def row(self, state: int) -> tuple[np.ndarray, np.ndarray]:
+        begin, length = self.pairs.span(self.row_of(state))
+        return jit.part(self.pairs.column, begin, length), jit.part(self.values, begin, length)
+
+    def best_value(self, state: int) -> float:
+        _, values = self.row(state)
+        return top_two(values)[0] if len(values) else 0.0
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"values": self.pairs.dense(self.values), "visits": self.pairs.dense(self.visits, 0)}
+
+    def layout(self) -> dict[str, Any]:
+        return {"shape": [self.pairs.n_rows, self.pairs.n_columns], "fill": None}
+
+    def entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.states, self.pairs.column, self.values.copy()
+
+    def restore(self, dense: np.ndarray) -> None:
+        self.values[:] = dense[self.states, self.pairs.column]
+        self.refresh_all()
+
+    def take(self, other: "SparseTable") -> None:
+        is_alike = np.array_equal(self.states, other.states) and np.array_equal(
+            self.pairs.column, other.pairs.column
+        )
+        if self.columns == OWN and not is_alike:
+            raise ValueError("it has values for other pairs of states and options")
+        pairs = self.pairs if is_alike else other.pairs
+        self._become(pairs, other.values, other.visits)
+
+    def rearrange(self, pairs: SparseIndex, columns: np.ndarray, initial: np.ndarray) -> np.ndarray:
+        column = columns[self.pairs.column]
+        positions, kept = np.full(len(column), -1), column >= 0
+        positions[kept] = pairs.find_all(self.states[kept], column[kept])
+        values, visits = initial[pairs.column], np.zeros(len(pairs.column), np.int64)
+        kept = positions >= 0
+        values[positions[kept]], visits[positions[kept]] = self.values[kept], self.visits[kept]
+        self._become(pairs, values, visits)
+        return positions
+
+    def column_of_each(self) -> np.ndarray:
+        return self.pairs.column
+
+    def _become(self, pairs: SparseIndex, values: np.ndarray, visits: np.ndarray) -> None:
+        table = self.filled(pairs, self.clock, values, self.columns)
+        table.visits[:] = visits
+        jit.overwrite(self, attrs.evolve(table, initial=self.initial))
+
+    def values_over(self, pairs: SparseIndex) -> np.ndarray | None:
+        return self.values if self.pairs.column is pairs.column else None
+
+
+def _by_row(dtype: type) -> Any:
+    return attrs.Factory(lambda table: np.zeros(table.pairs.n_rows, dtype), takes_self=True)
 
 
 @attrs.frozen(eq=False)
-class StateTable(PairTable):
-    """Over an MDP's own states, with only the options that can start in each.
+class StateTable(SparseTable):
+    """Q over an MDP's own states, with only the options that can start in each.
 
     It keeps each row's best value and option, so a choice waits on one load and most updates
     need not look at the rest of the row.
+
+    Attributes:
+        second: each row's second largest value.
+        best_option: each row's best option or, where several tie, minus their number.
     """
 
-    best: np.ndarray
-    second: np.ndarray
-    """Each row's second largest value."""
-    best_option: np.ndarray
-    """Each row's best option or, where several tie, minus their number."""
-
-    states: np.ndarray
-    """The state of each position."""
-
-    @classmethod
-    def filled(cls, pairs: SparseIndex, clock: Clock, values: Any) -> "StateTable":
-        """`values` is a number, or has one per position."""
-        n_pairs = len(pairs.column)
-        by_position = np.full(n_pairs, values, np.float64), np.zeros(n_pairs, np.int64)
-        by_row = np.zeros(pairs.n_rows), np.zeros(pairs.n_rows), np.zeros(pairs.n_rows, np.int32)
-        table = cls(pairs, clock, *by_position, *by_row, jit.constant(pairs.rows()))
-        jit.call(StateTable.refresh_all, table)
-        return table
+    best: np.ndarray = _by_row(np.float64)
+    second: np.ndarray = _by_row(np.float64)
+    best_option: np.ndarray = _by_row(np.int32)
 
     def refresh_all(self) -> None:
+        jit.call(StateTable.refresh_each, self)
+
+    def refresh_each(self) -> None:
         for state in range(len(self.best)):
             if self.pairs.span(state)[1]:
                 self.refresh(state)
@@ -150,19 +241,15 @@ class StateTable(PairTable):
         self.best[state], self.second[state] = best, second
         self.best_option[state] = options[found] if found >= 0 else found
 
-    def row(self, state: int) -> tuple[np.ndarray, np.ndarray]:
-        begin, length = self.pairs.span(self.checked(state))
-        return jit.part(self.pairs.column, begin, length), jit.part(self.values, begin, length)
-
     def best_value(self, state: int) -> float:
-        return self.best[self.checked(state)]
+        return self.best[self.row_of(state)]
 
     def greedy(self, state: int, rng: Random) -> int:
-        best_option = self.best_option[self.checked(state)]
-        if best_option >= 0:
-            return best_option
+        option = self.best_option[self.row_of(state)]
+        if option >= 0:
+            return option
         options, values = self.row(state)
-        return options[break_tie(values, self.best[state], -best_option, rng)]
+        return options[break_tie(values, self.best[state], -option, rng)]
 
     def write(self, state: int, option: int, position: int, value: float) -> None:
         old, self.values[position] = self.values[position], value
@@ -170,13 +257,3 @@ class StateTable(PairTable):
             self.best[state] = value
         elif value != old:
             self.refresh(state)
-
-    def layout(self) -> dict[str, Any]:
-        return {"shape": [self.pairs.n_rows, self.pairs.n_columns], "fill": None}
-
-    def entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.states, self.pairs.column, self.values.copy()
-
-    def restore(self, dense: np.ndarray) -> None:
-        self.values[:] = dense[self.states, self.pairs.column]
-        jit.call(StateTable.refresh_all, self)

@@ -6,11 +6,12 @@ import attrs
 import numpy as np
 
 from hrl import jit
+from hrl.core.checks import PYTHON_ONLY
 from hrl.core.random import top_two
-from hrl.core.sparse import MAX_ENTRIES
-from hrl.core.steps import Clock, State
+from hrl.core.sparse import MAX_ENTRIES, SparseIndex
+from hrl.core.steps import Clock, NothingCanStart, State
 from hrl.core.view import Indexer
-from hrl.options.execution import NothingCanStart
+from hrl.options.columns import OPTIONS
 from hrl.values.table import Table
 
 MOST_VALUES = MAX_ENTRIES // 8
@@ -39,7 +40,12 @@ class Always:
 
 @attrs.define(eq=False)
 class ViewTable(Table):
-    """States that share a row may differ in what can start, so `options` is asked each time."""
+    """States that share a row may differ in what can start, so `options` is asked each time.
+
+    Attributes:
+        new_row: what a row begins with, if the indexer grows.
+        impossible: in an MDP, the positions of options that can start in no state of their row.
+    """
 
     indexer: Indexer
     options: Any
@@ -48,29 +54,51 @@ class ViewTable(Table):
     visits: np.ndarray
     row_options: np.ndarray
     row_values: np.ndarray
-    initial: float
-    """The value that every entry began with, or NaN if they differed."""
+    columns: str = attrs.field(metadata=PYTHON_ONLY)
+    initial: float = attrs.field(metadata=PYTHON_ONLY)
+    new_row: np.ndarray = attrs.field(metadata=PYTHON_ONLY)
+    impossible: np.ndarray = attrs.field(default=jit.constant([], int), metadata=PYTHON_ONLY)
 
     @classmethod
     def filled(
-        cls, view: Indexer, options: Any, width: int, clock: Clock, initial: Any
+        cls,
+        rows: Indexer,
+        width: int,
+        clock: Clock,
+        initial: Any,
+        columns: str,
+        options: Any = None,
     ) -> "ViewTable":
-        """With None for `options`, every column can be chosen anywhere."""
-        check_size(view.size, width)
-        if options is None:
-            options = Always(jit.constant(np.arange(width), np.int32))
-        values = np.full((view.size, width), initial, np.float64).ravel()
-        scratch = np.zeros(width, np.int32), np.zeros(width)
-        fill = np.nan if np.ndim(initial) else float(initial)
-        return cls(view, options, clock, values, np.zeros(len(values), np.int64), *scratch, fill)
+        """Without `options`, every column can be chosen anywhere."""
+        check_size(rows.size, width)
+        values = np.full((rows.size, width), initial, np.float64).ravel()
+        return cls(
+            indexer=rows,
+            options=options or Always(jit.constant(np.arange(width), np.int32)),
+            clock=clock,
+            values=values,
+            visits=np.zeros(len(values), np.int64),
+            row_options=np.zeros(width, np.int32),
+            row_values=np.zeros(width),
+            columns=columns,
+            initial=np.nan if np.ndim(initial) else float(initial),
+            new_row=jit.constant(values[:width].copy()),
+        )
+
+    @property
+    def width(self) -> int:
+        return len(self.row_values)
+
+    def row_of(self, state: State) -> int:
+        return self.indexer.index(state)
 
     def find(self, state: State, option: int) -> int:
         # The view comes first, since it checks the state.
-        begin = self.indexer.index(state) * len(self.row_values)
+        begin = self.indexer.index(state) * self.width
         return begin + option if self.options.can_start(state, option) else -1
 
     def gather(self, state: State) -> tuple[np.ndarray, np.ndarray]:
-        begin = self.indexer.index(state) * len(self.row_values)
+        begin = self.indexer.index(state) * self.width
         options = self.options.startable(state, self.row_options)
         for i in range(len(options)):
             self.row_values[i] = self.values[begin + options[i]]
@@ -86,19 +114,78 @@ class ViewTable(Table):
         _, values = self.gather(state)
         return top_two(values)[0] if len(values) else 0.0
 
-    def grow(self, rows: int) -> None:
-        more = rows * len(self.row_values) - len(self.values)
-        self.values = np.pad(self.values, (0, more), constant_values=self.initial)
-        self.visits, self.indexer.size = np.pad(self.visits, (0, more)), rows
+    def mark_impossible(self, pairs: SparseIndex | None) -> None:
+        """From the pairs that exist in an MDP."""
+        if pairs is not None and self.columns == OPTIONS:
+            rows = np.zeros(pairs.n_rows, np.int64)
+            jit.call(_index_each, self.indexer, rows)
+            is_possible = np.zeros(len(self.values), bool)
+            is_possible[rows[pairs.rows()] * self.width + pairs.column] = True
+            self.impossible = jit.constant(np.flatnonzero(~is_possible))
+
+    def _shown(self) -> np.ndarray:
+        values = self.values.copy() if len(self.impossible) else self.values
+        values[self.impossible] = -np.inf
+        return values
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        named = {"values": self._shown(), "visits": self.visits}
+        return {name: array.reshape(-1, self.width).copy() for name, array in named.items()}
 
     def layout(self) -> dict[str, Any]:
         fill = None if np.isnan(self.initial) else self.initial
-        return {"shape": [self.indexer.size, len(self.row_values)], "fill": fill}
+        return {"shape": [self.indexer.n_names(), self.width], "fill": fill}
 
     def entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        positions = np.flatnonzero((self.values != self.initial) | (self.visits > 0))
-        rows, options = np.divmod(positions.astype(np.int32), np.int32(len(self.row_values)))
-        return rows, options, self.values[positions]
+        values = self._shown()
+        positions = np.flatnonzero((values != self.initial) | (self.visits > 0))
+        used = self.indexer.used()
+        positions = positions[
+            slice(*np.searchsorted(positions, [used.start * self.width, used.stop * self.width]))
+        ]
+        rows, options = np.divmod(positions.astype(np.int32), np.int32(max(self.width, 1)))
+        return self.indexer.names(rows), options, values[positions]
 
     def restore(self, dense: np.ndarray) -> None:
-        self.values[:] = dense.ravel()
+        np.copyto(self.values, dense.ravel(), where=dense.ravel() > -np.inf)
+
+    def column_of_each(self) -> np.ndarray:
+        return np.tile(np.arange(self.width), self.indexer.size)
+
+    def extend(self, rows: int) -> None:
+        self.indexer.match(rows)
+        self.make_room()
+
+    def make_room(self) -> None:
+        if (more := self.indexer.size * self.width - len(self.values)) > 0:
+            check_size(self.indexer.size, self.width)
+            self.values = np.append(self.values, np.tile(self.new_row, more // self.width))
+            self.visits = np.pad(self.visits, (0, more))
+
+    def take(self, other: "ViewTable") -> None:
+        if other.width != self.width:
+            raise ValueError(f"it has {other.width} columns, and not {self.width}")
+        self.indexer.match(other.indexer.size)
+        self.values, self.visits = other.values.copy(), other.visits.copy()
+        self.initial, self.new_row = other.initial, other.new_row
+        self.make_room()
+
+    def rearrange(self, pairs: Any, columns: np.ndarray, initial: np.ndarray) -> np.ndarray:
+        options = self.options if self.columns == OPTIONS else None
+        table = self.filled(self.indexer, len(initial), self.clock, initial, self.columns, options)
+        begins = np.arange(self.indexer.size)[:, None] * len(initial)
+        positions = np.where(columns >= 0, begins + columns, -1).ravel()
+        kept = positions >= 0
+        table.values[positions[kept]] = self.values[kept]
+        table.visits[positions[kept]] = self.visits[kept]
+        new_row = initial.copy()
+        new_row[columns[columns >= 0]] = self.new_row[columns >= 0]
+        table.initial, table.new_row = self.initial, jit.constant(new_row)
+        table.mark_impossible(pairs)
+        jit.overwrite(self, table)
+        return positions
+
+
+def _index_each(indexer: Indexer, rows: np.ndarray) -> None:
+    for state in range(len(rows)):
+        rows[state] = indexer.index(state)

@@ -9,12 +9,11 @@ import numpy as np
 
 from hrl import jit
 from hrl.core import checks
-from hrl.core.labels import Labels, numbering
-from hrl.core.random import Random
+from hrl.core.digests import object_digest
+from hrl.core.labels import Labels
 from hrl.core.sparse import AliasSampler, SparseIndex
-from hrl.core.steps import Dynamics, Outcome
 from hrl.worlds import sources
-from hrl.worlds.outcomes import CUT, TERMINATED, Listing, Outcomes
+from hrl.worlds.outcomes import TERMINATED, Listing, Outcomes
 
 
 @attrs.frozen(eq=False, slots=False, repr=False)
@@ -42,6 +41,7 @@ class MDP:
     max_episode_steps: int | None = None
     reward_parts: tuple[str, ...] = ()
     compiles: ClassVar[bool] = False
+    is_stored: ClassVar[bool] = False
 
     @classmethod
     def from_listing(cls, listing: Listing, gamma: float) -> "MDP":
@@ -156,10 +156,6 @@ class MDP:
     def n_actions(self) -> int:
         return len(self.actions)
 
-    @property
-    def numbering(self) -> str:
-        return numbering(self.labels, self.actions)
-
     def index(self, label: Any) -> int:
         """The number of the state with this label."""
         state = self.labels.find(label)
@@ -169,7 +165,7 @@ class MDP:
 
     def transitions(self, label: Any, action: Any) -> list[tuple[float, Any, float, bool]]:
         """The outcomes of an action, as (probability, next label, reward, terminated)."""
-        number = self.action_number(action)
+        number = self.actions.number(action)
         row = self.choices.find(self.index(label), number) if number >= 0 else -1
         if row < 0:
             raise ValueError(f"State {label!r} has no action {action!r}")
@@ -180,52 +176,16 @@ class MDP:
             for ends in [bool(o.ending[i] == TERMINATED)]
         ]
 
-    def action_number(self, action: Any) -> int:
-        """From an action's label, or from its number where no label is a number; else -1."""
-        number = self.actions.find(action)
-        if number < 0 and isinstance(action, int | np.integer) and not self._has_numeric_actions:
-            return int(action) if 0 <= action < self.n_actions else -1
-        return number
+    @functools.cached_property
+    def samplers(self) -> tuple[np.ndarray, AliasSampler, AliasSampler]:
+        """The states where an episode can start, a sampler of those, and one of the outcomes."""
+        starts, o = jit.constant(np.flatnonzero(self.start)), self.outcomes
+        of_starts = AliasSampler.of(np.array([0, len(starts)]), self.start[starts])
+        return starts, of_starts, AliasSampler.of(o.indptr, o.probability)
 
     @functools.cached_property
-    def _has_numeric_actions(self) -> bool:
-        return any(isinstance(action, int | np.integer) for action in self.actions)
-
-    @functools.cached_property
-    def dynamics(self) -> "ListedDynamics":
-        """The form that compiled code steps."""
-        starts, o = np.flatnonzero(self.start), self.outcomes
-        return ListedDynamics(
-            self.gamma,
-            jit.constant(starts),
-            AliasSampler.of(np.array([0, len(starts)]), self.start[starts]),
-            self.choices,
-            AliasSampler.of(o.indptr, o.probability),
-            o,
-            len(self.reward_parts) or 1,
-        )
+    def digest(self) -> str:
+        return object_digest((self.gamma, self.start, self.choices, self.outcomes))
 
     def __repr__(self) -> str:
         return f"MDP({self.n_states} states, {self.n_actions} actions, gamma={self.gamma})"
-
-
-@attrs.frozen(eq=False)
-class ListedDynamics(Dynamics):
-    gamma: float
-    starts: np.ndarray
-    start_sampler: AliasSampler
-    choices: SparseIndex
-    sampler: AliasSampler
-    outcomes: Outcomes
-    n_parts: int
-
-    def reset(self, rng: Random) -> int:
-        return int(self.starts[self.start_sampler.draw(0, rng)])
-
-    def step(self, state: int, action: int, rng: Random) -> Outcome:
-        o = self.outcomes
-        i = self.sampler.draw(self.choices.find(state, action), rng)
-        ending, parts = o.ending[i], jit.part(o.parts, i * self.n_parts, self.n_parts)
-        return Outcome(
-            int(o.next_state[i]), o.reward[i], ending == TERMINATED, ending == CUT, parts
-        )

@@ -1,15 +1,13 @@
 """`Simulator`: a world too large to list, written as ordinary Python."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import attrs
 
-from hrl import jit
 from hrl.core import checks
 from hrl.core.random import Random
-from hrl.core.steps import Dynamics, Outcome, State
+from hrl.core.steps import State
 from hrl.core.view import View
 
 
@@ -85,71 +83,3 @@ class Module:
     reward: tuple[str, ...] | None = attrs.field(default=None, converter=_parts)
     weight: float = checks.setting(1.0, checks.number, 0)
     scale: float = checks.setting(1.0, checks.number)
-
-
-class NoSuchAction(ValueError):
-    """Raised with an action and a state."""
-
-    def __str__(self) -> str:
-        return f"An option picked action {self.args[0]}, which the state {self.args[1]} lacks"
-
-
-class BadReward(FloatingPointError):
-    """Raised with a reward, an action and a state."""
-
-    def __str__(self) -> str:
-        reward, action, state = self.args
-        return f"The reward of action {action} in the state {state} is {reward}: infinite or NaN"
-
-
-@attrs.frozen(eq=False)
-class SimulatedDynamics(Dynamics):
-    simulator: Simulator
-    gamma: float
-    n_actions: int
-
-    def reset(self, rng: Random) -> State:
-        return self.simulator.reset(rng)
-
-    def next_episode(self, last: State, finished: int, rng: Random) -> State:
-        return self.simulator.next_episode(last, finished, rng)
-
-    def allows(self, state: State, action: int) -> bool:
-        return 0 <= action < self.n_actions and self.simulator.allows(state, action)
-
-    def step(self, state: State, action: int, rng: Random) -> Outcome:
-        if not self.allows(state, action):
-            raise NoSuchAction(action, state)
-        after, reward, terminated = self.simulator.step(state, action, rng)
-        parts = jit.floats(reward)
-        score = self.simulator.score(parts)
-        if not abs(score) < math.inf:
-            raise BadReward(score, action, state)
-        return Outcome(after, score, bool(terminated), False, parts)
-
-
-@attrs.frozen(eq=False)
-class RepeatingDynamics(SimulatedDynamics):
-    """For evaluation, which must not run ahead of training in a world that changes."""
-
-    beginning: "Beginning"
-
-    def repeat(self, last: State, finished: int) -> None:
-        """From now on, begin every episode as the one after that many began."""
-        self.beginning.last, self.beginning.finished = last, finished
-
-    def reset(self, rng: Random) -> State:
-        if self.beginning.finished == 0:
-            return self.simulator.reset(rng)
-        return self.simulator.next_episode(self.beginning.last, self.beginning.finished, rng)
-
-    def next_episode(self, last: State, finished: int, rng: Random) -> State:
-        return self.reset(rng)
-
-
-@attrs.define
-class Beginning:
-    """The arguments of `next_episode`."""
-
-    last: State
-    finished: int = 0

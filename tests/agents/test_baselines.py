@@ -4,7 +4,7 @@ from worlds import corridor, dense_q, learned, random_mdp, random_option
 
 import hrl
 from hrl import IntraOptionQLearning, Option, VisitCount
-from hrl.agents.option_critic import sigmoid
+from hrl.options.softmax import sigmoid
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -99,10 +99,11 @@ def test_option_critics_steps_agree_with_finite_differences():
     agent.rng.seed(np.arange(3), 0)
     for table in agent.tables().values():
         table.values[:] = rng.normal(size=len(table.values))
-    agent.active = 1
-    action, theta, vartheta = agent.choose(0), agent.weights(0).copy(), agent.vartheta.value(1, 1)
+    options = agent.option_set
+    action, theta = options.act(0, 1, agent.rng), options.weights(0, 1).copy()
+    vartheta = agent.vartheta.value(1, 1)
     advantage = agent.q_option.value(1, 1) - agent.q_option.best_value(1) + 0.1
-    agent.learn_from_option(hrl.Transition(0, action, 0.5, 0.9, 1, 1, False))
+    agent.learn_from_step(hrl.Step(0, 1, action, 0.5, 0.9, 1, (), False, False, False, 1, 1))
 
     def log_pi(weights):
         return weights[action] / 0.7 - np.log(np.exp(weights / 0.7).sum())

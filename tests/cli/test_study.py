@@ -65,7 +65,7 @@ def test_a_stored_job_has_its_provenance_and_runs_again_to_the_same_numbers(comm
     command(f"options=both env.goal=[9,9] seeds=[4,2] {JOB}")
     (manifest,) = Path("study").rglob("job.json")
     stored = json.loads(manifest.read_text())
-    assert stored["format"] == 1 and stored["provenance"]["packages"]["numpy"] == np.__version__
+    assert stored["format"] == 2 and stored["provenance"]["packages"]["numpy"] == np.__version__
     assert {"git", "world", "code"} <= set(stored["provenance"])
     command(f"--config-path {manifest.parent} out=again")
     assert same("study", "again")

@@ -101,11 +101,11 @@ def ring(start):
         lambda world: (a := hrl.OptionCritic()).learned_options(hrl.run(world, a, steps=1))[0],
     ],
 )
-def test_an_option_is_refused_in_a_world_that_is_numbered_otherwise(interpreted, make):
-    option = make(ring(0))
-    assert hrl.option_model(ring(0), option).can_start.any()
-    with pytest.raises(ValueError, match="made for a world with other states"):
-        hrl.option_model(ring(3), option)
+def test_an_option_is_carried_to_a_world_that_is_numbered_otherwise(interpreted, make):
+    option, worlds = make(ring(0)), [ring(0), ring(3)]
+    a, b = (hrl.option_model(world, option).F.toarray() for world in worlds)
+    order = list(map(worlds[1].index, worlds[0].labels))
+    assert a.any() and np.allclose(a, b[order][:, order])
 
 
 def test_tables_are_not_played_in_a_world_that_is_numbered_otherwise(interpreted):

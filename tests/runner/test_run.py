@@ -1,3 +1,4 @@
+import functools
 import itertools
 import os
 import subprocess
@@ -11,6 +12,7 @@ from worlds import corridor
 
 import hrl
 from hrl.runner import worker
+from hrl.worlds import listed
 
 COLUMNS = [
     "agent",
@@ -95,7 +97,7 @@ def test_options_that_cannot_end_an_episode():
 
 
 def test_an_agent_that_will_not_end_an_episode(monkeypatch):
-    monkeypatch.setattr(hrl.Task, "patience", 10_000)
+    monkeypatch.setattr(listed, "Traits", functools.partial(listed.Traits, patience=10_000))
     world = hrl.MDP.from_function(
         lambda s, a: [(1, a, 1 - a, a == 1)], start=0, actions=[0, 1], gamma=0.9
     )

@@ -76,7 +76,6 @@ def test_grow_changes_its_own_seed_alone(compiled, change, amounts):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda a: setattr(a, "options", hrl.primitives(ONE_STEP) * 2), "agent's options"),
         (lambda a: setattr(a, "tally", hrl.Tally.of("abc")), "tally's columns"),
         (lambda a: setattr(a, "rng", hrl.Random()), "rng and clock"),
         (lambda a: setattr(a, "due", 5), "is_full stays true"),
@@ -289,13 +288,11 @@ class Weighted(hrl.Agent):
         self.tables_[0].set(t.state, t.option, self.w[t.state, t.option])
 
 
-def test_play_shows_what_was_learned_or_says_why_it_cannot(tmp_path):
-    world = hrl.envs.four_rooms(slip=0)
-    agent = Weighted(in_table=True)
-    assert len(hrl.play(world, agent, hrl.run(world, agent, steps=200_000)).actions) == 14
-    hrl.run(world, Weighted(), steps=200_000).save(tmp_path)
-    with pytest.raises(ValueError, match=r"acts on what it learned in .*\bw\b"):
-        hrl.play(world, Weighted(), hrl.load_results(tmp_path))
+@pytest.mark.parametrize("in_table", [True, False])
+def test_play_shows_what_was_learned(in_table, tmp_path):
+    world, agent = hrl.envs.four_rooms(slip=0), Weighted(in_table=in_table)
+    hrl.run(world, agent, steps=200_000).save(tmp_path)
+    assert len(hrl.play(world, agent, hrl.load_results(tmp_path)).actions) == 14
 
 
 def rehearse(agent, t):

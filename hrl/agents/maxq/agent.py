@@ -1,22 +1,29 @@
 """MAXQ-Q (Dietterich 2000): Q(i, s, a) = V(a, s) + C(i, s, a), learned for a whole task graph."""
 
-import math
-from typing import Any
+from typing import ClassVar, cast
 
 import attrs
 import numpy as np
 
 from hrl import jit
-from hrl.agents.agent import Explorer, prepared
-from hrl.agents.exploration import softmax_draw
-from hrl.agents.maxq.hierarchy import NONE, Graph, GraphBuilder, Hierarchy
+from hrl.agents.agent import counter, no_options, prepared
+from hrl.agents.learner import Explorer
+from hrl.agents.maxq.decomposition import Decomposition, Subtasks
+from hrl.agents.maxq.graph import Graph
+from hrl.agents.maxq.hierarchy import Hierarchy
+from hrl.agents.maxq.situations import Packing, situations
 from hrl.agents.task import Task
 from hrl.core import checks
+from hrl.core.protocols import OptionSet
 from hrl.core.random import top_two
-from hrl.core.sparse import SparseIndex
-from hrl.options.execution import Transition
-from hrl.options.tabulated import OptionTable
-from hrl.values.table import StateTable, Table
+from hrl.core.steps import State, Step
+from hrl.core.view import Counter, Indexer
+from hrl.options.calls import NONE
+from hrl.options.columns import OWN
+from hrl.values.table import Table
+from hrl.values.view_table import ViewTable
+
+_TRAIL = 256
 
 
 @attrs.define(kw_only=True)
@@ -32,168 +39,191 @@ class MAXQ(Explorer):
         hierarchy: the top `Subtask`, or a `Hierarchy`, which adds views for the actions.
     """
 
-    options: None = attrs.field(default=None, init=False, repr=False, metadata=checks.PYTHON_ONLY)
+    options: None = no_options()
     hierarchy: Hierarchy = checks.converted(Hierarchy.of)
-    graph: Graph = prepared()
-    actions: OptionTable = prepared()
-    rewards: StateTable = prepared()
-    completion: StateTable = prepared()
-    inner: StateTable = prepared()
+    option_set: Subtasks = prepared()
+    values: Decomposition = prepared()
+    primitives: OptionSet = prepared()
     has_pseudo_rewards: bool = prepared()
     gamma: float = prepared()
-    chance: Any = prepared()
-    heat: Any = prepared()
+    cooling: np.ndarray = prepared()
     cooled: np.ndarray = prepared()
-    values: np.ndarray = prepared()
-    wanted: np.ndarray = prepared()
-    scores: np.ndarray = prepared()
-    stack: np.ndarray = prepared()
-    """For each level under way: its node, its edge, and where on the `trail` that edge began."""
+    packings: tuple[Packing, Packing] = prepared()
+    states: Indexer = prepared()
+    is_wanted: np.ndarray = prepared()
+    actions: np.ndarray = prepared()
+    level: np.ndarray = prepared()
+    """How many subtasks lie between the root and each call."""
     trail: np.ndarray = prepared()
-    depth: int = attrs.field(default=0, init=False, repr=False)
-    length: int = attrs.field(default=0, init=False, repr=False)
+    """For each step of the root's child, and each level, the position of C that is to move."""
+    began: np.ndarray = prepared()
+    """Where on the trail the call at each level began."""
+    length: int = counter()
+    n_states: int = counter()
+    fixed_options: ClassVar[str] = "they are its subtasks"
 
     def prepare(self, task: Task) -> None:
-        task.require_listed(self)
         super().prepare(task)
-        built = GraphBuilder(task.world, self.hierarchy.root, self.hierarchy.action_views)
-        self.graph, self.actions, self.gamma = built.graph(), task.options, task.world.gamma
-        initial, nodes = checks.number("initial_q", self.initial_q), len(self.graph.lowest)
+        graph = Graph(self.hierarchy.root, task.env.traits)
+        self._prepare_values(graph, task)
+        calls, node, edge = graph.calls()
+        cooling = {each.name: each.cooling for each in filter(None, graph.subtasks)}
+        family = [list(cooling).index(each.name) if each else 0 for each in graph.subtasks]
+        self.cooling, self.cooled = jit.constant(list(cooling.values())), np.ones(len(cooling))
+        subtasks = Subtasks(
+            values=self.values,
+            calls=calls,
+            node=jit.constant(node),
+            edge=jit.constant(edge),
+            epsilon=self.epsilon or 0.0,
+            temperature=self.temperature or 0.0,
+            clock=self.clock,
+            family=jit.constant(family),
+            cooled=self.cooled,
+        )
+        self.execute(subtasks)
+        level = np.zeros(len(node), np.int64)
+        for call in range(calls.n_options, len(level)):
+            level[call] = level[calls.parent[call]] + 1
+        self.level, self.began = jit.constant(level), np.zeros(level.max() + 1, np.int64)
+        self.trail = np.zeros((_TRAIL, len(self.began)), np.int32)
+        self.primitives, self.gamma = task.options, task.env.gamma
+        self.is_wanted = np.zeros(graph.root + 1, bool)
+        self.actions = np.zeros(graph.n_actions, np.int32)
 
-        def table(rows: int) -> StateTable:
-            return StateTable.filled(SparseIndex.full(rows, 1), self.clock, initial)
+    def _prepare_values(self, graph: Graph, task: Task) -> None:
+        views = {graph.node(action): view for action, view in self.hierarchy.action_views.items()}
+        each, of_edges, of_actions = situations(
+            graph, [views.get(a) for a in range(graph.n_actions)], task.env
+        )
+        self.packings, self.states = (of_edges, of_actions), each.source.whole
+        self.n_states, initial = self.states.size, checks.number("initial_q", self.initial_q)
 
-        self.rewards, self.completion = table(built.n_rewards), table(built.n_completions)
-        self.has_pseudo_rewards = bool(self.graph.pseudo_reward.any())
-        self.inner = table(built.n_completions) if self.has_pseudo_rewards else self.completion
-        self.chance, self.heat = self.epsilon or 0.0, self.temperature or 0.0
-        self.cooled, self.values = np.ones(len(self.graph.cooling)), np.zeros(nodes)
-        self.wanted = np.zeros(nodes, bool)
-        self.scores = np.zeros(max(*built.widths, task.n_options))
-        self.stack, self.trail = np.zeros((nodes, 3), np.int64), np.zeros(1024, np.int64)
+        def table(packing: Packing) -> Table:
+            rows = Counter(packing.size(self.n_states))
+            return ViewTable.filled(rows, 1, self.clock, initial, OWN)
+
+        self.has_pseudo_rewards = any(task and task.pseudo_reward for task in graph.subtasks)
+        completion = table(of_edges)
+        self.values = Decomposition(
+            situations=each,
+            first_edge=graph.first_edge,
+            lowest=jit.constant(graph.lowest()),
+            rewards=table(of_actions),
+            completion=completion,
+            inner=table(of_edges) if self.has_pseudo_rewards else completion,
+            subtask_values=np.zeros(graph.root + 1),
+            scores=np.zeros(max(graph.n_actions, *map(len, graph.edges))),
+        )
 
     def tables(self) -> dict[str, Table]:
-        inner = {"inner_completion": self.inner} if self.has_pseudo_rewards else {}
-        return {"reward": self.rewards, "completion": self.completion, **inner}
+        inner = {"inner_completion": self.values.inner} if self.has_pseudo_rewards else {}
+        return {"reward": self.values.rewards, "completion": self.values.completion, **inner}
 
-    def completing(self, table: StateTable, state: int, edge: int) -> float:
-        row = self.graph.completion[state, edge]
-        return table.values[row] if row != NONE else 0.0
+    def root(self) -> int:
+        return len(self.is_wanted) - 1
 
-    def worth(self, node: int, state: int) -> float:
-        """V(node, s), where subtasks have been through `evaluate`."""
-        is_action = node < self.graph.leaf.shape[1]
-        return self.rewards.values[self.graph.leaf[state, node]] if is_action else self.values[node]
+    def choose(self, state: State) -> int:
+        self.length = 0
+        for level in range(len(self.began)):
+            self.began[level] = 0
+        return self.option_set.pick(state, self.root(), 0, self.rng)
 
-    def rate(self, node: int, state: int) -> np.ndarray:
-        """V + C̃ for each of a node's edges; −∞ for one that cannot run."""
-        first, last = self.graph.first_edge[node], self.graph.first_edge[node + 1]
-        for edge in range(first, last):
-            child, score = self.graph.child[state, edge], -math.inf
-            if child != NONE:
-                score = self.worth(child, state) + self.completing(self.inner, state, edge)
-            self.scores[edge - first] = score
-        return jit.part(self.scores, 0, last - first)
+    def learn_from_step(self, step: Step) -> None:
+        situations, rewards = self.values.situations, self.values.rewards
+        here = situations.locate(step.state, False)
+        rewards.move_towards(situations.reward[here, step.action], 0, step.reward, self.alpha)
+        self.extend_trail(here, step.call)
+        after = situations.locate(step.next_state, step.terminated)
+        call, has_ended = step.call, True
+        while call != step.next_call:
+            caller = self.caller(call)
+            caller_ends = step.terminated or situations.done[after, caller]
+            if has_ended or caller_ends:
+                self.complete(call, after, caller_ends)
+            if caller_ends and situations.pseudo_reward[after, caller] >= 0:
+                self.cool(self.option_set.family[caller])
+            self.began[self.level[call]] = self.length
+            call, has_ended = self.option_set.calls.parent[call], caller_ends
+        while step.last and call != NONE:
+            self.complete_unfinished(call, after)
+            call = self.option_set.calls.parent[call]
 
-    def evaluate(self, node: int, state: int) -> tuple[float, float]:
-        """A node's V, and the same with C̃. It fills `values` for it and the subtasks below."""
-        inner = 0.0
-        for each in range(self.graph.lowest[node], node + 1):
-            if not self.graph.done[state, each]:
-                scores = self.rate(each, state)
-                k = scores.argmax()
-                edge, inner = self.graph.first_edge[each] + k, scores[k]
-                below = self.worth(self.graph.child[state, edge], state)
-                self.values[each] = below + self.completing(self.completion, state, edge)
-        return self.values[node], inner
+    def caller(self, call: int) -> int:
+        """The subtask that made a call."""
+        parent = self.option_set.calls.parent[call]
+        return self.root() if parent == NONE else self.option_set.node[parent]
 
-    def pick(self, node: int, state: int) -> int:
-        if self.graph.lowest[node] < node:
-            self.evaluate(node, state)
-        scores, heat = self.rate(node, state), jit.value_at(self.heat, self.clock, 0)
-        if heat == 0 and self.rng.random() < jit.value_at(self.chance, self.clock, 0):
-            for k in range(len(scores)):
-                scores[k] = 0.0 if scores[k] > -math.inf else scores[k]
-        k = softmax_draw(scores, heat * self.cooled[self.graph.family[node]], self.rng)
-        return self.graph.first_edge[node] + k
+    def extend_trail(self, at: int, call: int) -> None:
+        for level in range(self.level[call] + 1, len(self.began)):
+            self.began[level] = self.length + 1
+        while call != NONE:
+            position = NONE
+            # An edge such as Navigate(destination) may mean another subtask in this state.
+            if self.is_meant(call, at):
+                position = self.values.situations.completion[at, self.option_set.edge[call]]
+            self.trail[self.length, self.level[call]] = position
+            call = self.option_set.calls.parent[call]
+        self.length += 1
 
-    def choose(self, state: int) -> int:
-        node = self.stack[self.depth, 0] if self.length else len(self.values) - 1
-        while node >= self.graph.leaf.shape[1]:
-            level, edge = self.stack[self.depth], self.pick(node, state)
-            level[0], level[1], level[2] = node, edge, self.length
-            node, self.depth = self.graph.child[state, edge], self.depth + 1
-        self.stack[self.depth, 0] = node
-        return node
+    def is_meant(self, call: int, at: int) -> bool:
+        subtasks = self.option_set
+        return self.values.situations.child[at, subtasks.edge[call]] == subtasks.node[call]
 
-    def learn_from_option(self, t: Transition) -> None:
-        self.rewards.move_towards(self.graph.leaf[t.state, t.option], 0, t.reward, self.alpha)
-        self.trail[self.length], self.length = t.state, self.length + 1
-        is_over = t.discount == 0 and (self.gamma > 0 or t.last)
-        highest, child_ended = self.depth, True
-        for level in range(self.depth - 1, -1, -1):
-            highest = (
-                level if is_over or self.graph.done[t.next_state, self.stack[level, 0]] else highest
-            )
-        for level in range(self.depth - 1, max(highest - 1, 0) - 1, -1):
-            node = self.stack[level, 0]
-            ended = is_over or self.graph.done[t.next_state, node]
-            if child_ended or ended:
-                self.complete(level, t.next_state, ended)
-            if ended and self.graph.pseudo_reward[t.next_state, node] >= 0:
-                family = self.graph.family[node]
-                cooled = self.cooled[family] * self.graph.cooling[family]
-                self.cooled[family] = cooled if cooled > 1e-100 else 0.0
-            child_ended = ended
-        for level in range(highest - 1 if t.last else 0):
-            self.complete_unfinished(level, t.next_state)
-        self.depth = 0 if t.last else max(highest - 1, 0)
-        self.length *= self.depth > 0
+    def complete(self, call: int, after: int, caller_ends: bool) -> None:
+        caller = self.caller(call)
+        outer, inner = 0.0, self.values.situations.pseudo_reward[after, caller]
+        if not caller_ends:
+            outer, inner = self.values.evaluate(caller, after)
+        self.move_back(self.level[call], outer, inner)
 
-    def complete(self, level: int, after: int, ended: bool) -> None:
-        node = self.stack[level, 0]
-        outer, inner = 0.0, self.graph.pseudo_reward[after, node]
-        if not ended:
-            outer, inner = self.evaluate(node, after)
-        self.move_back(level, outer, inner)
-
-    def complete_unfinished(self, level: int, after: int) -> None:
-        """A time limit has cut this level's child, so what follows that child is C(i, s′, a)."""
-        edge = self.stack[level, 1]
-        if self.graph.child[after, edge] == self.stack[level + 1, 0]:
-            outer = self.completing(self.completion, after, edge)
-            self.move_back(level, outer, self.completing(self.inner, after, edge))
+    def complete_unfinished(self, call: int, after: int) -> None:
+        """A time limit has cut this call, so what follows it is C(i, s′, a)."""
+        if self.is_meant(call, after):
+            values, edge = self.values, self.option_set.edge[call]
+            outer = values.completion_value(values.completion, edge, after)
+            inner = values.completion_value(values.inner, edge, after)
+            self.move_back(self.level[call], outer, inner)
 
     def move_back(self, level: int, outer: float, inner: float) -> None:
-        """Move C and C̃ in each state that this level's child went through."""
-        edge, began = self.stack[level, 1], self.stack[level, 2]
-        for i in range(self.length - 1, began - 1, -1):
-            state, outer, inner = self.trail[i], self.gamma * outer, self.gamma * inner
-            row = self.graph.completion[state, edge]
-            # An edge such as Navigate(destination) may have meant another subtask back then.
-            if row != NONE and self.graph.child[state, edge] == self.stack[level + 1, 0]:
-                self.completion.move_towards(row, 0, outer, self.alpha)
+        """Move C and C̃ in each state that the call at this level went through."""
+        for i in range(self.length - 1, self.began[level] - 1, -1):
+            position, outer, inner = self.trail[i, level], self.gamma * outer, self.gamma * inner
+            if position != NONE:
+                self.values.completion.move_towards(position, 0, outer, self.alpha)
                 if self.has_pseudo_rewards:
-                    self.inner.move_towards(row, 0, inner, self.alpha)
+                    self.values.inner.move_towards(position, 0, inner, self.alpha)
 
-    def preferences(self, state: int) -> tuple[np.ndarray, np.ndarray]:
-        """1 for each action that some chain of best children leads to."""
-        graph, root, options = self.graph, len(self.values) - 1, self.actions.starting(state)
-        self.evaluate(root, state)
+    def cool(self, family: int) -> None:
+        cooled = self.cooled[family] * self.cooling[family]
+        self.cooled[family] = cooled if cooled > 1e-100 else 0.0
+
+    def preferences(self, state: State) -> tuple[np.ndarray, np.ndarray]:
+        """Over the primitives: 1 for each action that some chain of best children leads to."""
+        values, situations, root = self.values, self.values.situations, self.root()
+        at = situations.locate(state, False)
+        values.evaluate(root, at)
         for node in range(root + 1):
-            self.wanted[node] = node == root
-        for node in range(root, graph.leaf.shape[1] - 1, -1):
-            if self.wanted[node] and not graph.done[state, node]:
-                scores = self.rate(node, state)
-                for k in range(len(scores)):
-                    if scores[k] == top_two(scores)[0]:
-                        self.wanted[graph.child[state, graph.first_edge[node] + k]] = True
-        for k in range(len(options)):
-            self.scores[k] = self.wanted[options[k]]
-        return options, jit.part(self.scores, 0, len(options))
+            self.is_wanted[node] = node == root
+        for node in range(root, len(self.actions) - 1, -1):
+            if self.is_wanted[node] and not situations.done[at, node]:
+                q = values.q_values(node, at)
+                for k in range(len(q)):
+                    if q[k] == top_two(q)[0]:
+                        self.is_wanted[situations.child[at, values.first_edge[node] + k]] = True
+        actions = self.primitives.startable(state, self.actions)
+        for k in range(len(actions)):
+            values.scores[k] = self.is_wanted[actions[k]]
+        return actions, jit.part(values.scores, 0, len(actions))
 
     def is_full(self) -> bool:
-        return self.length == len(self.trail)
+        return self.length == len(self.trail) or self.n_states < self.states.size
 
     def grow(self) -> None:
-        self.trail = np.resize(self.trail, 2 * self.length)
+        if self.length == len(self.trail):
+            self.trail = np.vstack([self.trail, self.trail])
+        self.n_states, (of_edges, of_actions) = self.states.size, self.packings
+        for name, table in self.tables().items():
+            cast(ViewTable, table).extend(
+                (of_actions if name == "reward" else of_edges).size(self.n_states)
+            )

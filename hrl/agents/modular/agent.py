@@ -6,15 +6,17 @@ import attrs
 import numpy as np
 
 from hrl import jit
-from hrl.agents.agent import Explorer, Step, prepared
-from hrl.agents.going_on import GoingOn, Leg
+from hrl.agents.agent import counter, prepared
+from hrl.agents.exploration import Plan
+from hrl.agents.going_on import GoingOn
+from hrl.agents.learner import Explorer
 from hrl.agents.modular.arbiters import ArbiQ, Rule, checked_arbiter
+from hrl.agents.modular.scores import Scores
+from hrl.agents.revision import Revision
 from hrl.agents.tally import Tally
 from hrl.agents.task import Task
 from hrl.core import checks
-from hrl.core.random import Random, argmax, top_two
-from hrl.core.steps import State
-from hrl.options.execution import Transition
+from hrl.core.steps import State, Step, Transition
 from hrl.values.table import Table
 from hrl.worlds.simulator import Module
 
@@ -44,7 +46,7 @@ class ModularAgent(Explorer):
     learning: str = checks.setting("sarsa", checks.one_of, ["sarsa", "q"])
     weights: dict[str, float] = _by_module()
     scales: dict[str, float] = _by_module()
-    arbitration: "_Arbitration" = prepared()
+    scores: Scores = prepared()
     is_sarsa: bool = prepared()
     shares: np.ndarray = prepared()
     scale: np.ndarray = prepared()
@@ -52,27 +54,45 @@ class ModularAgent(Explorer):
     """Each module's reward for the latest step."""
     earned: np.ndarray = prepared()
     going_on: Any = prepared()
-    discount: float = attrs.field(default=1.0, init=False, repr=False)
-    planned: int = attrs.field(default=-1, init=False, repr=False)
+    plan: Plan = prepared()
+    discount: float = counter(1.0)
 
     def prepare(self, task: Task) -> None:
         super().prepare(task)
         modules = self.modules = self._modules(task)
-        judge = jit.clone(self.arbiter) if isinstance(self.arbiter, ArbiQ) else Rule(self.arbiter)
-        judge.prepare(task, self, len(modules))
-        self.arbitration = _Arbitration.of(
-            [task.table(self.initial_q, m.view) for m in modules], modules, judge, task.n_options
-        )
-        self.is_sarsa, self.earned = self.learning == "sarsa", np.zeros(len(modules))
-        self.paid = np.zeros(len(modules))
-        each = [GoingOn.of(task, self.initial_q, m.view, self.alpha) for m in modules]
-        self.going_on = jit.switch(each, "record", "settle", "completed")
-        self.shares = jit.constant([_shares(module, task.reward_parts) for module in modules])
+        is_learned = isinstance(self.arbiter, ArbiQ)
+        arbiter = jit.clone(self.arbiter) if is_learned else Rule(self.arbiter)
+        arbiter.prepare(task, self, len(modules))
+        tables = [task.table(self.initial_q, module.view) for module in modules]
+        self.scores = Scores.of(tables, [m.weight for m in modules], arbiter, task.n_options)
+        self._go_on_with([GoingOn.of(task, self.initial_q, m.view) for m in modules])
+        self.is_sarsa, self.plan = self.learning == "sarsa", Plan()
+        self.paid, self.earned = np.zeros(len(modules)), np.zeros(len(modules))
+        self.shares = jit.constant([_shares(m, task.env.traits.reward_parts) for m in modules])
         self.scale = jit.constant([module.scale for module in modules])
         self.tally = Tally.of(f"{kind}.{m.name}" for kind in ("module", "loss") for m in modules)
 
+    def _go_on_with(self, each: list[Any]) -> None:
+        self.going_on = jit.Switch(each, ("record", "settle", "completed"))
+
+    def renumber(self, task: Task, revision: Revision) -> None:
+        old, pairs = self.scores, zip(self.going_on.items, self.modules or [], strict=True)
+        self._go_on_with(
+            [g.renumbered(revision) or GoingOn.of(task, self.initial_q, m.view) for g, m in pairs]
+        )
+        self.scores = Scores.of(old.tables.items, old.weight, old.arbiter, task.n_options)
+        self.scores.losses[:] = old.losses
+        self.scores.arbiter.renumber(task, revision)
+        self.plan.renumber(revision.unchanged)
+
+    def abandon_option(self) -> None:
+        for going_on in self.going_on.items:
+            going_on.abandon()
+        self.scores.arbiter.abandon_option()
+        self.plan.take()
+
     def _modules(self, task: Task) -> list[Module]:
-        modules = list(self.modules or getattr(task.world, "modules", list)())
+        modules = list(self.modules or task.env.modules())
         if not modules or not all(isinstance(module, Module) for module in modules):
             raise TypeError("This world has no modules of its own: give modules=[hrl.Module(...)]")
         names = [module.name for module in modules]
@@ -88,26 +108,27 @@ class ModularAgent(Explorer):
         ]
 
     def tables(self) -> dict[str, Table]:
-        pairs = zip(self.modules or [], self.arbitration.tables.items(), strict=True)
-        own = {"arbiter": self.arbitration.judge.q} if self.arbitration.judge.learns else {}
-        return {f"module.{module.name}": table for module, table in pairs} | own
+        pairs = zip(self.modules or [], self.scores.tables.items, strict=True)
+        own = {f"module.{module.name}": table for module, table in pairs}
+        return own | self.scores.arbiter.tables()
 
     def preferences(self, state: State) -> tuple[np.ndarray, np.ndarray]:
-        self.arbitration.score(state, False)
-        return self.arbitration.row(state)
+        self.scores.compute(state, False)
+        return self.scores.row(state)
 
     def decide(self, state: State) -> int:
-        self.arbitration.score(state, True)
-        option = self.exploration.choose(self.arbitration, state)
-        self.arbitration.count_losses(option)
+        self.scores.compute(state, True)
+        option = self.exploration.choose(self.scores, state)
+        self.scores.count_losses(option)
         return option
 
     def choose(self, state: State) -> int:
-        option = self.planned if self.planned >= 0 else self.decide(state)
-        self.planned, self.discount = -1, 1.0
+        option, self.discount = self.plan.take(), 1.0
+        if option < 0:
+            option = self.decide(state)
         for i in range(len(self.earned)):
             self.earned[i] = 0.0
-            self.tally.add(len(self.earned) + i, self.arbitration.losses[i])
+            self.tally.add(len(self.earned) + i, self.scores.losses[i])
         return option
 
     def learn_from_step(self, step: Step) -> None:
@@ -120,36 +141,33 @@ class ModularAgent(Explorer):
             self.tally.add(i, self.paid[i])
         self.discount *= step.discount
 
-    def learn_going_on(self, leg: Leg, reward: float) -> None:
+    def learn_going_on(self, step: Step) -> None:
         for i in range(len(self.paid)):
-            self.going_on.record(i, leg, self.paid[i])
-        self.arbitration.judge.learn_going_on(leg, reward)
+            self.going_on.record(i, step, self.paid[i], self.alpha)
+        self.scores.arbiter.learn_going_on(step)
 
     def learn_from_option(self, t: Transition) -> None:
-        tables, judge, following = self.arbitration.tables, self.arbitration.judge, -1
-        if (self.is_sarsa or judge.learns) and t.discount > 0:
+        tables, arbiter, following = self.scores.tables, self.scores.arbiter, -1
+        if (self.is_sarsa or arbiter.learns) and t.discount > 0:
             following = self.decide(t.next_state)
         for i in range(len(self.earned)):
             rest = 0.0
-            if t.discount > 0:
-                sarsa = self.is_sarsa
-                rest = (
-                    tables.value(i, t.next_state, following)
-                    if sarsa
-                    else tables.best_value(i, t.next_state)
-                )
+            if t.discount > 0 and self.is_sarsa:
+                rest = tables.value(i, t.next_state, following)
+            elif t.discount > 0:
+                rest = tables.best_value(i, t.next_state)
             tables.move_towards(
                 i, t.state, t.option, self.earned[i] + t.discount * rest, self.alpha
             )
-            self.going_on.settle(i, rest)
-        judge.learn(t)
-        self.planned = -1 if t.last else following
+            self.going_on.settle(i, rest, self.alpha)
+        arbiter.learn(t)
+        self.plan.make(t, following)
 
     def learn_from_unfinished_option(self, t: Transition) -> None:
         for i in range(len(self.earned)):
             target = self.going_on.completed(i, self.earned[i], t.discount)
-            self.arbitration.tables.move_towards(i, t.state, t.option, target, self.alpha)
-        self.arbitration.judge.learn_from_unfinished(t)
+            self.scores.tables.move_towards(i, t.state, t.option, target, self.alpha)
+        self.scores.arbiter.learn_from_unfinished(t)
 
 
 def _shares(module: Module, parts: tuple[str, ...]) -> list[float]:
@@ -159,62 +177,3 @@ def _shares(module: Module, parts: tuple[str, ...]) -> list[float]:
             hint = checks.suggest(part, parts) if parts else "This world's reward has no parts."
             raise ValueError(f"Module '{module.name}' asks for the reward part '{part}'. {hint}")
     return [float(module.reward is None), *(float(part in (module.reward or ())) for part in parts)]
-
-
-@attrs.define(eq=False)
-class _Arbitration:
-    """The modules' values in one state, and the arbiter's scores: a row to explore around.
-
-    The arbiter sees only the options that can start.
-    """
-
-    tables: Any
-    judge: Any
-    weight: np.ndarray
-    losses: np.ndarray
-    values: np.ndarray
-    weighted: np.ndarray
-    options: np.ndarray
-    scores: np.ndarray
-    count: int = 0
-
-    @classmethod
-    def of(
-        cls, tables: list[Table], modules: list[Module], judge: Any, width: int
-    ) -> "_Arbitration":
-        switch = jit.switch(tables, "row", "value", "best_value", "move_towards")
-        weight, n = jit.constant([module.weight for module in modules]), len(modules)
-        rows = np.zeros(n * width), np.zeros(n * width), np.zeros(width, np.int32), np.zeros(width)
-        return cls(switch, judge, weight, np.zeros(n), *rows)
-
-    @jit.large
-    def score(self, state: State, exploring: bool) -> None:
-        n = len(self.weight)
-        for i in range(n):
-            options, values = self.tables.row(i, state)
-            self.count = len(options)
-            for k in range(self.count):
-                self.options[k], self.values[i * self.count + k] = options[k], values[k]
-                self.weighted[i * self.count + k] = self.weight[i] * values[k]
-        q = jit.part(self.weighted, 0, n * self.count).reshape((n, self.count))
-        scores = self.judge.scores(state, q, exploring)
-        if scores.ndim != 1 or len(scores) != self.count:
-            raise ValueError("An arbiter must return one score for each column of q")
-        for k in range(self.count):
-            if np.isnan(scores[k]):
-                raise ValueError("An arbiter returned a score of NaN")
-            self.scores[k] = scores[k]
-
-    def row(self, state: State) -> tuple[np.ndarray, np.ndarray]:
-        return jit.part(self.options, 0, self.count), jit.part(self.scores, 0, self.count)
-
-    def greedy(self, state: State, rng: Random) -> int:
-        return self.options[argmax(jit.part(self.scores, 0, self.count), rng)]
-
-    def count_losses(self, option: int) -> None:
-        k = 0
-        while self.options[k] != option:
-            k += 1
-        for i in range(len(self.losses)):
-            values = jit.part(self.values, i * self.count, self.count)
-            self.losses[i] = top_two(values)[0] - values[k]

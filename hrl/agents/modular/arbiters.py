@@ -6,15 +6,16 @@ import attrs
 import numpy as np
 
 from hrl import arbitration
-from hrl.agents.agent import Explorer, prepared
-from hrl.agents.going_on import GoingOn, Leg, ending_with
+from hrl.agents.agent import counter, prepared
+from hrl.agents.going_on import GoingOn, ending_with
+from hrl.agents.learner import Explorer
+from hrl.agents.revision import Revision
 from hrl.agents.task import Task
 from hrl.core import checks
 from hrl.core.random import Random
-from hrl.core.steps import State
+from hrl.core.steps import State, Step, Transition
 from hrl.core.view import View
-from hrl.options.execution import Transition
-from hrl.options.scripted import taking_rng
+from hrl.options.scripts import taking_rng
 from hrl.values.table import Table
 
 RULES = ("greatest_mass", "top_q", "minimize_loss", "negotiated_w")
@@ -34,7 +35,7 @@ class Rule:
     def scores(self, state: State, q: np.ndarray, exploring: bool) -> np.ndarray:
         return self.function(q, self.rng)
 
-    def learn_going_on(self, leg: Leg, reward: float) -> None:
+    def learn_going_on(self, step: Step) -> None:
         pass
 
     def learn(self, t: Transition) -> None:
@@ -42,6 +43,15 @@ class Rule:
 
     def learn_from_unfinished(self, t: Transition) -> None:
         pass
+
+    def renumber(self, task: Task, revision: Revision) -> None:
+        pass
+
+    def abandon_option(self) -> None:
+        pass
+
+    def tables(self) -> dict[str, Table]:
+        return {}
 
 
 @attrs.define
@@ -61,13 +71,13 @@ class ArbiQ:
     exploration: Any = prepared()
     alpha: Any = prepared()
     rng: Random = prepared()
-    leader: int = attrs.field(default=0, init=False, repr=False)
-    previous: int = attrs.field(default=0, init=False, repr=False)
+    leader: int = counter()
+    previous: int = counter()
     learns = True
 
     def prepare(self, task: Task, agent: Explorer, n_modules: int) -> None:
         self.q = task.table(0.0, self.view, columns=n_modules)
-        self.going_on = GoingOn.of(task, 0.0, self.view, agent.alpha)
+        self.going_on = GoingOn.of(task, 0.0, self.view)
         self.exploration, self.alpha, self.rng = agent.exploration, agent.alpha, agent.rng
 
     def scores(self, state: State, q: np.ndarray, exploring: bool) -> np.ndarray:
@@ -76,8 +86,8 @@ class ArbiQ:
         self.previous, self.leader = self.leader, self.exploration.choose(self.q, state)
         return q[self.leader]
 
-    def learn_going_on(self, leg: Leg, reward: float) -> None:
-        self.going_on.record(leg, reward)
+    def learn_going_on(self, step: Step) -> None:
+        self.going_on.record(step, step.reward, self.alpha)
 
     def learn(self, t: Transition) -> None:
         """The next leader is already picked, unless nothing follows."""
@@ -85,10 +95,19 @@ class ArbiQ:
         if t.discount > 0:
             leader, rest = self.previous, self.q.value(t.next_state, self.leader)
         self.q.move_towards(t.state, leader, t.reward + t.discount * rest, self.alpha)
-        self.going_on.settle(rest)
+        self.going_on.settle(rest, self.alpha)
 
     def learn_from_unfinished(self, t: Transition) -> None:
         self.learn(ending_with(t, self.going_on.completed(t.reward, t.discount)))
+
+    def renumber(self, task: Task, revision: Revision) -> None:
+        self.going_on = self.going_on.renumbered(revision) or GoingOn.of(task, 0.0, self.view)
+
+    def abandon_option(self) -> None:
+        self.going_on.abandon()
+
+    def tables(self) -> dict[str, Table]:
+        return {"arbiter": self.q}
 
 
 def checked_arbiter(arbiter: Any) -> Any:

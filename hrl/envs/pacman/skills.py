@@ -1,10 +1,11 @@
 """Pac-Man's views, and the four options and four modules that are built on them."""
 
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from hrl.core.view import View
+from hrl.envs.pacman.maze import Maze
 from hrl.envs.pacman.senses import BIG_DOT, DOT, FAR, GHOST, NO_WAY
 from hrl.options.option import Option
 from hrl.worlds.simulator import Module
@@ -64,6 +65,11 @@ def modules() -> list[Module]:
     return [Module(name, *skill) for name, skill in zip(names, _SKILLS.values(), strict=True)]
 
 
+@runtime_checkable
+class _HasMaze(Protocol):
+    maze: Maze
+
+
 def pacman_options(world: Any) -> list[Option]:
     """Eat a dot, eat a big dot, eat a ghost and avoid a ghost, each over its module's view.
 
@@ -71,7 +77,7 @@ def pacman_options(world: Any) -> list[Option]:
     find a dangerous ghost within 3 moves. Avoiding starts within 4 moves of one, takes the move
     that leaves most room, and stops at the safe distance of 3.
     """
-    if not hasattr(world, "maze"):
+    if not isinstance(world, _HasMaze):
         raise TypeError(f"These options need hrl.envs.PacMan, not {world!r}")
     way, rest = np.divmod(np.arange(20), 4)
     errand = way != NO_WAY, np.where(way == NO_WAY, -1, way), (way == NO_WAY) | (rest > 0)

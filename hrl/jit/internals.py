@@ -1,24 +1,62 @@
-"""Functions that only other compiled code calls, kept as unoptimised LLVM until they are needed.
+"""All that rests on numba's private API. It only saves time, so other versions do without it.
 
+Functions that only other compiled code calls are kept as unoptimised LLVM until they are needed.
 numba would optimise each function with all its callees, and make machine code of it, at every
 level of a call. Only the entry point is ever run, so doing that just once is several times faster.
 """
 
+import contextlib
+import os
 import re
 from collections.abc import Iterable
 from typing import Any
 
+import numba
 from llvmlite import binding
-from numba.core.codegen import JITCodeLibrary
+from numba.core import caching, codegen
 
+IS_TESTED = numba.version_info.short == (0, 68) and os.environ.get("HRL_STOCK_NUMBA") != "1"
 _environments: dict[str, Any] = {}
+
+
+def defer_machine_code(state: Any) -> None:
+    """Make a pipeline stop at a fragment."""
+    if IS_TESTED:
+        state.library = _Fragment(state.targetctx.codegen(), "fragment")
+
+
+def keep_on_disk(dispatcher: Any) -> None:
+    with contextlib.suppress(RuntimeError):  # No folder can be written.
+        if IS_TESTED:
+            dispatcher._cache = _ForgivingCache(dispatcher.py_func)
+        else:
+            dispatcher.enable_caching()
+
+
+def fixed_signatures(jitted: Any) -> list[Any]:
+    """Those that a function under `numba.njit` was given, and is held to."""
+    return [] if getattr(jitted, "_can_compile", True) else jitted.nopython_signatures
+
+
+class _ForgivingCache(caching.FunctionCache if IS_TESTED else object):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # A damaged pickle can raise anything.
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(signature, result)
 
 
 class _Deferring:
     """Stands for the code generator, and keeps environments until there is code to hold them."""
 
-    def __init__(self, codegen: Any) -> None:
-        self._real = codegen
+    def __init__(self, generator: Any) -> None:
+        self._real = generator
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._real, name)
@@ -29,14 +67,14 @@ class _Deferring:
 
 def attach_environments(library: Any) -> None:
     """Give the fragments in a newly compiled library what `print` and the like rely on."""
-    for variable in library._final_module.global_variables:
+    for variable in library._final_module.global_variables if IS_TESTED else ():
         if variable.name in _environments:
             library.codegen.set_env(variable.name, _environments[variable.name])
 
 
-class Fragment(JITCodeLibrary):
-    def __init__(self, codegen: Any, name: str) -> None:
-        super().__init__(_Deferring(codegen), name)
+class _Fragment(codegen.JITCodeLibrary if IS_TESTED else object):  # type: ignore[misc]
+    def __init__(self, generator: Any, name: str) -> None:
+        super().__init__(_Deferring(generator), name)
 
     def finalize(self) -> None:
         # Helpers, such as those that raise exceptions, may stand in several fragments.
@@ -61,7 +99,7 @@ class Fragment(JITCodeLibrary):
             if library not in seen:
                 seen.add(library)
                 self._reload_init.update(library._reload_init)
-                if isinstance(library, Fragment):
+                if isinstance(library, _Fragment):
                     whole.link_in(library._final_module, preserve=True)
                     pending += library._linking_libraries
                 else:

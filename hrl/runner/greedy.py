@@ -4,6 +4,7 @@ import attrs
 
 from hrl.agents.agent import Agent
 from hrl.agents.tally import NoTally
+from hrl.agents.task import Task
 from hrl.core.random import argmax, best_score
 from hrl.core.steps import Clock, State
 
@@ -13,10 +14,11 @@ class Greedy(Agent):
     source: Agent
 
     @classmethod
-    def of(cls, source: Agent) -> "Greedy":
+    def of(cls, source: Agent, task: Task) -> "Greedy":
         """It has its own clock, but shares the source's stream, which a caller may put back."""
         greedy = cls(source=source)
         greedy.rng, greedy.clock, greedy.tally = source.rng, Clock(), NoTally()
+        greedy.execute(task.options)
         return greedy
 
     def choose(self, state: State) -> int:

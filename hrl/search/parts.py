@@ -6,47 +6,30 @@ import attrs
 import numpy as np
 
 from hrl import jit
-from hrl.agents.task import Task
 from hrl.core import checks
+from hrl.core.protocols import OptionSet, World
 from hrl.core.sparse import SparseIndex
 from hrl.core.steps import State
-from hrl.core.view import Indexer, Lookup, View
+from hrl.core.view import Indexer, View
+from hrl.options.columns import OPTIONS
 from hrl.options.option import Option, option_list
+from hrl.options.sets import option_set
 from hrl.search.rollouts import unconstrained, zero_value
-from hrl.worlds.mdp import MDP
 
 
-def widest_choice(task: Task) -> int:
-    is_listed = isinstance(task.world, MDP)
-    return int(np.diff(task.options.starts.indptr).max()) if is_listed else task.n_options
+def widest_choice(options: OptionSet) -> int:
+    pairs = options.pairs(OPTIONS)
+    return int(np.diff(pairs.indptr).max()) if pairs else options.calls.n_options
 
 
-def root(task: Task, state: Any) -> State:
-    world = task.world
-    if not isinstance(world, MDP):
-        if type(state) is not type(task.some_state) and isinstance(task.some_state, tuple):
-            raise TypeError(f"The state must be like {task.some_state!r}, not {state!r}")
-        world.check_state(state)
-        return state
-    is_number = isinstance(state, int | np.integer) and 0 <= state < world.n_states
-    number = int(state) if is_number and state not in world.labels else world.index(state)
-    if world.terminal[number]:
-        raise ValueError(
-            f"There is nothing to choose in the terminal state {world.labels[number]!r}"
-        )
-    return number
-
-
-def rollout_task(rollout: Any, task: Task, flat: Task) -> Task:
-    """The task among whose options rollouts choose."""
+def rollout_options(rollout: Any, env: World, own: OptionSet, flat: OptionSet) -> OptionSet:
+    """Those among which rollouts choose."""
     if rollout is None or isinstance(rollout, str):
-        return flat if rollout == "random" else task
-    are_options = isinstance(rollout, Option) or (
-        isinstance(rollout, list) and rollout and isinstance(rollout[0], Option)
-    )
-    return task.beside(
-        option_list(rollout) if are_options else [Option(None, rollout, 1, "rollout")]
-    )
+        return flat if rollout == "random" else own
+    is_list = isinstance(rollout, list) and rollout and isinstance(rollout[0], Option)
+    are_options = isinstance(rollout, Option) or is_list
+    options = option_list(rollout) if are_options else [Option(None, rollout, 1, "rollout")]
+    return option_set(env, options)
 
 
 @attrs.frozen(eq=False)
@@ -58,11 +41,11 @@ class _Mask:
         return self.allowed[self.choices.find(state, action)]
 
 
-def constraint(given: Any, task: Task) -> Any:
-    mdp = task.world
+def constraint(given: Any, env: World) -> Any:
+    mdp = env.traits.model
     if given is None:
         return unconstrained
-    if not isinstance(mdp, MDP):
+    if mdp is None:
         if not callable(given):
             raise TypeError(
                 f"constraint must be a function of a state and an action, not {given!r}"
@@ -80,11 +63,11 @@ def constraint(given: Any, task: Task) -> Any:
 
 
 @attrs.frozen(eq=False)
-class _ByRow:
+class _LeafValues:
     """A row's one value or, if it has one for each option, the best that can start."""
 
     indexer: Indexer
-    options: Any
+    options: OptionSet
     values: np.ndarray
     by_option: bool
     scratch: np.ndarray
@@ -98,19 +81,15 @@ class _ByRow:
         return best if best > -np.inf else 0.0
 
 
-def leaf(given: Any, view: View | None, task: Task) -> Any:
-    mdp = task.world
+def leaf(given: Any, view: View | None, env: World, options: OptionSet) -> Any:
     if given is None:
         return zero_value
-    if callable(given) and isinstance(mdp, MDP):
-        listed = [0.0 if end else given(s) for s, end in zip(mdp.labels, mdp.terminal, strict=True)]
-        return Lookup(jit.constant(checks.floats("leaf", listed))).at
     if callable(given):
-        return given
-    values, indexer = checks.floats("leaf", given), task.indexer(view)
+        return env.bind(given)
+    values, indexer = checks.floats("leaf", given), env.indexer(view)
     if values.ndim not in (1, 2) or len(values) != indexer.size:
         raise ValueError(f"leaf must be V or Q with {indexer.size} rows, not shape {values.shape}")
-    by_option = values.shape[1:] == (task.n_options,)
+    by_option = values.shape[1:] == (options.calls.n_options,)
     values = values if by_option else values.reshape(len(values), -1).max(axis=1, keepdims=True)
-    scratch = np.zeros(task.n_options, np.int32)
-    return _ByRow(indexer, task.options, jit.constant(values.copy()), by_option, scratch).value
+    scratch = np.zeros(options.calls.n_options, np.int32)
+    return _LeafValues(indexer, options, jit.constant(values.copy()), by_option, scratch).value

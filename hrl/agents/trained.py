@@ -1,0 +1,165 @@
+"""A trained agent, and how a new run takes over what it has learned."""
+
+import copy
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+from hrl import jit
+from hrl.agents import revision
+from hrl.agents.agent import Agent
+from hrl.agents.merging import Merge, is_same
+from hrl.agents.task import Task
+from hrl.core.digests import object_digest
+from hrl.core.missing import Missing, missing_in
+from hrl.options.calls import NONE
+from hrl.options.option import Option
+from hrl.values.schedules import Schedule
+
+
+@attrs.frozen(eq=False)
+class Beginning:
+    """What all the seeds of a job began as.
+
+    Attributes:
+        given: the agent, unprepared.
+        loop: the loop around the prepared one.
+        options: the latter's.
+        numbering, world, digest: of the world's states and actions, of it, and of the options.
+    """
+
+    given: Agent
+    loop: Any
+    options: list[Option]
+    numbering: str
+    world: str
+    digest: str
+    compiles: ClassVar[bool] = False
+
+    @classmethod
+    def of(cls, given: Agent, loop: Any, task: Task) -> "Beginning":
+        env, options = task.env, task.option_list
+        return cls(given, loop, options, env.traits.numbering, env.digest(), _digest(task))
+
+
+def _digest(task: Task) -> str:
+    return object_digest(task.options)
+
+
+@attrs.frozen(eq=False)
+class Ending:
+    """Where one seed stopped. `options` is None if they never changed. `memory` is the world's."""
+
+    loop: Any
+    options: list[Option] | None = None
+    memory: Any = None
+
+
+@attrs.frozen(eq=False)
+class Training:
+    """What a trained agent knows of its past. `name` tells it from any other."""
+
+    beginning: Beginning
+    ending: Ending
+    name: str
+    compiles: ClassVar[bool] = False
+
+    @property
+    def options(self) -> list[Option]:
+        """Those that its tables are laid out for."""
+        return self.ending.options or self.beginning.options
+
+    def agent(self) -> Agent:
+        agent = self.ending.loop.agent
+        object.__setattr__(agent, "_training", self)
+        if not agent.fixed_options or agent.options is not None:
+            object.__setattr__(agent, "options", list(self.options))
+        return agent
+
+    def is_in_same_world(self, task: Task) -> bool:
+        return self.beginning.world == task.env.digest()
+
+
+def training_of(agent: Agent) -> Training | None:
+    return agent._training
+
+
+def unprepared(agent: Agent) -> Agent:
+    """An agent as it was given; a trained one with any setting that has been assigned since."""
+    if (training := training_of(agent)) is None:
+        return agent
+    given, before = copy.copy(training.beginning.given), training.beginning.loop.agent
+    for field in attrs.fields(type(given)):
+        value = getattr(agent, field.name)
+        is_setting = field.init and field.name != "options"
+        is_plain = isinstance(value, Schedule) or not jit.is_object(value)
+        if is_setting and is_plain and not is_same(getattr(before, field.name), value):
+            object.__setattr__(given, field.name, value)
+        if missing := missing_in(getattr(given, field.name)):
+            raise ValueError(
+                f"This {type(agent).__name__} lacks a part of its setting '{field.name}':"
+                f" {missing.why}. Make the agent as before, and give the results beside it, as in"
+                " run(world, agent, start_from=results) or play(world, agent, results)"
+            )
+    return given
+
+
+def take_over(task: Task, training: Training, trained: Agent, loop: Any = None) -> dict[str, str]:
+    """Give a task's prepared agent what another has learned, and its loop where that stood.
+
+    It returns what could not be carried over, and why.
+    """
+    beginning, fresh = training.beginning, task.agent
+    _check_fit(task, training, trained)
+    is_same_task = training.is_in_same_world(task) and beginning.digest == _digest(task)
+    own = dict(zip(beginning.options, task.option_list, strict=True))
+    if (options := training.ending.options) is not None:
+        for missing in filter(None, (missing_in(o) for o in options if o not in own)):
+            raise ValueError(f"An option that this agent made is not whole: {missing.why}")
+        places = {option: place for place, option in enumerate(options)}
+        numbers = np.array([places.get(option, NONE) for option in beginning.options])
+        revision.apply(task, [own.get(option, option) for option in options], numbers)
+    merge = Merge(is_same_task)
+    if loop is None:
+        merge(fresh, beginning.loop.agent, trained)
+    else:
+        loop.follow_revision()
+        merge(loop, beginning.loop, training.ending.loop)
+    if not is_same_task:
+        check_whole(merge.lost, trained)
+    task.make_room()
+    if not is_same_task and not fresh.fixed_options:
+        is_extended = task.options.calls.primitive[: task.n_options] == NONE
+        revision.apply(task, task.option_list, np.arange(task.n_options), is_extended)
+    if trained.options is not None and trained.options != training.options:
+        object.__setattr__(fresh, "options", [own.get(o, o) for o in trained.options])
+        revision.follow_assignment(task)
+    return merge.lost
+
+
+def _check_fit(task: Task, training: Training, trained: Agent) -> None:
+    name, beginning = type(trained).__name__, training.beginning
+    if name != type(task.agent).__name__:
+        raise TypeError(f"A {type(task.agent).__name__} cannot go on from what a {name} learned")
+    if beginning.numbering != task.env.traits.numbering:
+        raise ValueError(
+            f"This {name} learned in a world with other states or actions, so its values mean"
+            " nothing here. To carry over its options, give results.options(...) to a new agent"
+        )
+    if list(map(_outline, beginning.options)) != list(map(_outline, task.option_list)):
+        raise ValueError(f"This {name} learned about other options: {beginning.options}")
+
+
+def _outline(option: Option) -> Any:
+    return option.name, list(map(_outline, option.over))
+
+
+def check_whole(lost: dict[str, str], agent: Agent) -> None:
+    for path, why in lost.items():
+        raise ValueError(f"This {type(agent).__name__} cannot go on without {path}: {why}")
+
+
+def leave_out(agent: Agent, names: list[str]) -> None:
+    for name in names:
+        object.__setattr__(agent, name, Missing(f"leave_out named '{name}', so it was not kept"))

@@ -1,0 +1,177 @@
+"""Writes a graph of objects as plain data, and its arrays as Zstandard frames."""
+
+import base64
+import collections
+import enum
+import functools
+from collections.abc import Callable
+from types import FunctionType, MethodType, SimpleNamespace
+from typing import Any
+
+import attrs
+import numpy as np
+import pyarrow as pa
+
+from hrl import jit
+from hrl.core.labels import Cells, Labels
+from hrl.core.missing import Missing
+from hrl.results.definitions import code_digest, is_rebuildable, name_of
+
+CONTAINERS: dict[str, Any] = {
+    cls.__name__: cls
+    for cls in (list, set, dict, collections.Counter, collections.OrderedDict, SimpleNamespace)
+}
+_PLAIN = {type(None), bool, int, float, str}
+_FRAME_BYTES = 2**24
+
+
+class Encoder:
+    """Anything that others may refer to becomes one of the `nodes`.
+
+    Attributes:
+        stand_ins: by id, what to write in place of some objects.
+    """
+
+    def __init__(self) -> None:
+        self.nodes: list[dict[str, Any]] = []
+        self.frames: list[Any] = []
+        self.stand_ins: dict[int, Any] = {}
+        self._size = 0
+        self._known: dict[int, tuple[int, Any]] = {}
+        self._fields: dict[tuple[int, str | None], list[Any]] = {}
+        self._arrays: dict[int, list[Callable[[], np.ndarray]]] = {}
+
+    def vary(self, snapshot: jit.Snapshot, moments: list[Any]) -> None:
+        """Have all that a snapshot covers written once for each of these moments."""
+        by_field = zip(*(moment.fields for moment in moments), strict=True)
+        for owner, name, values in zip(snapshot.owners, snapshot.names, by_field, strict=True):
+            self._fields[id(owner), name] = list(values)
+        for i, attributes in enumerate(snapshot.dicts):
+            self._fields[id(attributes), None] = [moment.dicts[i] for moment in moments]
+        for i, array in enumerate(snapshot.arrays):
+            self._arrays[id(array)] = [functools.partial(snapshot.contents, m, i) for m in moments]
+
+    def encode(self, value: Any) -> Any:
+        if type(value) in _PLAIN:
+            return value
+        if inline := self._inline(value):
+            return inline
+        if id(value) not in self._known:
+            number = len(self.nodes)
+            self._known[id(value)] = number, value  # Held, so that its id cannot pass to another.
+            self.nodes.append({})
+            self.nodes[number] = self._node(self.stand_ins.get(id(value), value))
+        return {"node": self._known[id(value)][0]}
+
+    def _all(self, values: Any) -> list[Any]:
+        values = list(values)
+        return values if _PLAIN.issuperset(map(type, values)) else list(map(self.encode, values))
+
+    def _inline(self, value: Any) -> dict[str, Any] | None:
+        if isinstance(value, enum.Enum):
+            return {"member": value.name, "class": name_of(type(value))}
+        if isinstance(value, tuple):
+            return {"tuple": self._all(value)} | (
+                {} if type(value) is tuple else {"class": name_of(type(value))}
+            )
+        if isinstance(value, np.generic) and value.dtype.kind in "biufU":
+            return {"number": value.item(), "dtype": value.dtype.str}
+        if isinstance(value, frozenset):
+            return {"frozenset": self._all(value)}
+        if isinstance(value, range):
+            return {"range": [value.start, value.stop, value.step]}
+        return {"bytes": base64.b64encode(value).decode()} if isinstance(value, bytes) else None
+
+    def _node(self, value: Any) -> dict[str, Any]:
+        cls = type(value)
+        if isinstance(value, Missing):
+            return {"kind": "missing", "why": value.why}
+        if getattr(cls, "is_stored", True) is False:
+            why = "a study holds no world: give this agent to run or play, or read table.arrays()"
+            return {"kind": "missing", "why": why}
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return self._array(value)
+        if isinstance(value, Cells):
+            return {"kind": "cells", "open": self.encode(value.numbers >= 0)}
+        if isinstance(value, Labels):
+            names = value[:]
+            return {
+                "kind": "labels",
+                "names": self.encode(names if isinstance(names, range) else tuple(names)),
+            }
+        node = self._container(value) or self._callable(value)
+        if node is None and is_rebuildable(cls):
+            node = self._object(value)
+        return node or {"kind": "missing", "why": f"a study cannot hold a {cls.__name__}"}
+
+    def _container(self, value: Any) -> dict[str, Any] | None:
+        cls, extra = type(value), {}
+        if cls is collections.defaultdict:
+            extra = {"factory": self.encode(value.default_factory)}
+        elif cls is collections.deque:
+            extra = {"maxlen": value.maxlen}
+        elif cls is np.random.Generator:
+            return {"kind": "generator", "state": self.encode(value.bit_generator.state)}
+        elif cls not in CONTAINERS.values():
+            return None
+        items = vars(value) if cls is SimpleNamespace else value
+        if isinstance(items, dict):
+            extra["values"] = self._all(items.values())
+        return {"kind": "container", "class": cls.__name__, "items": self._all(items), **extra}
+
+    def _callable(self, value: Any) -> dict[str, Any] | None:
+        if isinstance(value, type):
+            return {"kind": "class", "class": name_of(value)}
+        if isinstance(value, MethodType):
+            return {"kind": "method", "of": self.encode(value.__self__), "name": value.__name__}
+        if isinstance(value, functools.partial):
+            parts = value.func, value.args, tuple(value.keywords.items())
+            return {"kind": "partial", "parts": self.encode(parts)}
+        if jit.is_jitted(value):
+            return {"kind": "function", "name": [jit.module_of(value.py_func), value.__qualname__]}
+        if not isinstance(value, FunctionType) or jit.is_library(value):
+            return None
+        held = tuple(jit.closure_of(value)), value.__defaults__, value.__kwdefaults__
+        name = [jit.module_of(value), value.__code__.co_qualname]
+        code = code_digest(value.__code__)
+        return {"kind": "function", "name": name, "code": code, "holds": self.encode(held)}
+
+    def _object(self, value: Any) -> dict[str, Any]:
+        cls, fields = type(value), {}
+        declared = attrs.fields_dict(cls) if attrs.has(cls) else {}
+        attributes = getattr(value, "__dict__", {})
+        if varying := self._fields.get((id(attributes), None)):
+            dicts = [{n: x for n, x in each.items() if not _is_cached(cls, n)} for each in varying]
+            fields["__dict__"], attributes = self._each(dicts), {}
+        others = [name for name in attributes if not _is_cached(cls, name)]
+        for name in (name for name in [*declared, *others] if hasattr(value, name)):
+            values = self._fields.get((id(value), name), [getattr(value, name)])
+            fields[name] = None if name in jit.scratch_of(value) else self._each(values)
+        return {"kind": "object", "class": name_of(cls), "fields": fields}
+
+    def _each(self, values: list[Any]) -> Any:
+        if all(value is values[0] for value in values):
+            return self.encode(values[0])
+        return {"each": self._all(values)}
+
+    def _array(self, array: np.ndarray) -> dict[str, Any]:
+        contents = self._arrays.get(id(array), [lambda: array])
+        per_frame, frames = max(1, _FRAME_BYTES // max(array.nbytes, 1)), []
+        for begin in range(0, len(contents), per_frame):
+            raw = b"".join(each().tobytes() for each in contents[begin : begin + per_frame])
+            self.frames.append(pa.compress(raw, "zstd", asbytes=True))
+            frames.append([self._size, len(self.frames[-1])])
+            self._size += len(self.frames[-1])
+        return {
+            "kind": "array",
+            "dtype": self.encode(np.lib.format.dtype_to_descr(array.dtype)),
+            "shape": array.shape,
+            "writeable": array.flags.writeable,
+            "count": len(contents),
+            "per_frame": per_frame,
+            "frames": frames,
+        }
+
+
+def _is_cached(cls: type, name: str) -> bool:
+    return isinstance(getattr(cls, name, None), functools.cached_property)
