@@ -53,7 +53,7 @@ class Agent:
     clock: Clock = prepared()
     tally: Any = prepared()
     option_set: OptionSet = prepared()
-    _startable: np.ndarray = prepared()
+    _startable: np.ndarray = prepared(**jit.SCRATCH)
     _training: Any = prepared(**checks.PYTHON_ONLY, **jit.SCRATCH)
     fixed_options: ClassVar[str] = ""
 

@@ -1,4 +1,4 @@
-"""How to choose from values. Of a value function, only `row` and `greedy` are used."""
+"""How to choose from values."""
 
 import math
 from typing import Any
@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from hrl import jit
+from hrl.core.protocols import Ranking
 from hrl.core.random import Random, argmax, top_two
 from hrl.core.steps import Clock, State, Transition
 
@@ -19,13 +20,13 @@ class EpsilonGreedy:
     clock: Clock
     rng: Random
 
-    def choose(self, q: Any, state: State) -> int:
+    def choose(self, q: Ranking, state: State) -> int:
         if self.rng.random() >= jit.value_at(self.epsilon, self.clock, 0):
             return q.greedy(state, self.rng)
         options, _ = q.row(state)
         return options[self.rng.integers(len(options))]
 
-    def expected(self, q: Any, state: State) -> float:
+    def expected(self, q: Ranking, state: State) -> float:
         """The mean value of what `choose` gives."""
         epsilon, (_, values) = jit.value_at(self.epsilon, self.clock, 0), q.row(state)
         total = 0.0
@@ -42,13 +43,13 @@ class Softmax:
     clock: Clock
     rng: Random
 
-    def choose(self, q: Any, state: State) -> int:
+    def choose(self, q: Ranking, state: State) -> int:
         options, values = q.row(state)
         return options[
             softmax_draw(values, jit.value_at(self.temperature, self.clock, 0), self.rng)
         ]
 
-    def expected(self, q: Any, state: State) -> float:
+    def expected(self, q: Ranking, state: State) -> float:
         temperature, (_, values) = jit.value_at(self.temperature, self.clock, 0), q.row(state)
         best, total, weighted = top_two(values)[0], 0.0, 0.0
         for value in values:

@@ -3,6 +3,7 @@
 import attrs
 import numpy as np
 
+from hrl import jit
 from hrl.agents.agent import Agent, prepared
 from hrl.agents.going_on import NeverCut
 from hrl.agents.learner import Learner
@@ -45,8 +46,8 @@ class IntraOptionQLearning(Learner):
 
     primitives_only: bool = checks.setting(False, checks.flag)
     by_action: Table = prepared()
-    n_actions: int = prepared()
-    sees_states: bool = prepared()
+    n_actions: int = prepared(**jit.SHAPE)
+    sees_states: bool = prepared(**jit.SHAPE)
     scratch: np.ndarray = prepared()
     pending: np.ndarray = prepared()
     weights: np.ndarray = prepared()
@@ -94,20 +95,22 @@ class IntraOptionQLearning(Learner):
         self.by_action.move_towards(state, self.column(call, step.action), target, self.alpha)
         if not self.can_start(state, option):
             return
-        if self.sees_states:
-            self.q.set(state, option, self.option_value(state, option))
-        elif (
-            self.is_plain(option)
-            and self.option_set.probability(state, option, step.action, self.rng) == 1
-        ):
+        if self.is_sure(state, option):
             self.q.move_towards(state, option, target, self.alpha)
+        elif self.sees_states:
+            self.q.set(state, option, self.option_value(state, option))
         else:
             self.q.move_towards(state, option, self.option_value(state, option), self.alpha)
 
     def is_plain(self, option: int) -> bool:
         """Whether π picks among actions, with chances that can be read."""
-        return self.option_set.calls.n_children[option] == 0 and not self.option_set.is_drawn(
-            option
+        options = self.option_set
+        return not options.calls.has_children(option) and not options.is_drawn(option)
+
+    def is_sure(self, state: State, option: int) -> bool:
+        return (
+            self.is_plain(option)
+            and len(self.option_set.distribution(state, option, self.rng)[0]) == 1
         )
 
     def column(self, call: int, action: int) -> int:
@@ -138,7 +141,11 @@ class IntraOptionQLearning(Learner):
                     total += (
                         weight * chances[i] * self.by_action.value(state, self.column(call, action))
                     )
-                elif choices[i] != NONE and options.can_call(state, child):
+                elif (
+                    calls.has_children(call)
+                    and choices[i] != NONE
+                    and options.can_call(state, child)
+                ):
                     self.pending[n_pending], self.weights[n_pending] = child, weight * chances[i]
                     n_pending += 1
             if n_pending == 0:

@@ -78,7 +78,7 @@ class MCTS(Agent):
                 "Search must return to earlier states, but a live environment only goes forward."
                 " Use MDP.from_gymnasium, or write the world as an hrl.Simulator"
             )
-        self.tally = Tally.of(["simulator_steps"])
+        self.tally = Tally.of("simulator_steps", minimised="simulator_steps")
         self._make_planner(task)
 
     def renumber(self, task: Task, revision: Revision) -> None:

@@ -4,6 +4,7 @@ import attrs
 
 from hrl.agents.agent import no_options
 from hrl.agents.learner import Learner
+from hrl.core.protocols import ValueFunction
 from hrl.core.steps import Transition
 
 
@@ -13,8 +14,9 @@ class SMDPQLearning(Learner):
 
     def learn_from_option(self, t: Transition) -> None:
         """Q(s, o) += α [R + γᵏ max Q(s′, ·) − Q(s, o)]."""
-        target = t.reward + t.discount * self.q.best_value(t.next_state)
-        self.q.move_towards(t.state, t.option, target, self.alpha)
+        q: ValueFunction = self.q
+        target = t.reward + t.discount * q.best_value(t.next_state)
+        q.move_towards(t.state, t.option, target, self.alpha)
 
 
 @attrs.define

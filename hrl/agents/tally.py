@@ -13,6 +13,7 @@ from hrl.core import checks
 class Tally:
     names: list[str] = attrs.field(metadata=checks.PYTHON_ONLY)
     sums: np.ndarray
+    minimised: list[str] = attrs.field(factory=list, metadata=checks.PYTHON_ONLY)
 
     def __attrs_post_init__(self) -> None:
         if not all(isinstance(name, str) and name for name in self.names):
@@ -21,9 +22,11 @@ class Tally:
             raise ValueError(f"A tally needs a different name for each column, not {self.names}")
 
     @classmethod
-    def of(cls, names: str | Iterable[str]) -> "Tally":
-        names = [names] if isinstance(names, str) else list(names)
-        return cls(names, np.zeros(len(names)))
+    def of(cls, names: str | Iterable[str], *, minimised: str | Iterable[str] = ()) -> "Tally":
+        """`minimised` are those of the names for which less is better."""
+        names, minimised = ([x] if isinstance(x, str) else list(x) for x in (names, minimised))
+        minimised = [checks.one_of("A minimised column", name, names) for name in minimised]
+        return cls(names, np.zeros(len(names)), minimised)
 
     def add(self, column: int, amount: float) -> None:
         if not 0 <= column < len(self.sums):
@@ -48,6 +51,7 @@ class NoTally:
     """Compiles to nothing."""
 
     names: list[str] = attrs.field(factory=list, metadata=checks.PYTHON_ONLY)
+    minimised: list[str] = attrs.field(factory=list, metadata=checks.PYTHON_ONLY)
 
     def add_all(self, amounts: Any) -> None:
         pass

@@ -208,22 +208,24 @@ class OptionSet(Protocol):
         return None
 
 
-class ValueFunction(Protocol):
-    """Q(s, o)."""
-
-    __slots__ = ()
-
-    def value(self, state: State, option: int) -> float:
-        """Q(s, o), or −∞ if the option cannot start there."""
+class Ranking(Protocol):
+    """As much of a value function as exploring needs."""
 
     def row(self, state: State) -> tuple[np.ndarray, np.ndarray]:
         """The options that can start in a state, and their values, until the next call."""
 
-    def best_value(self, state: State) -> float:
-        """max Q(s, ·) over the options that can start; 0 in a terminal state that has none."""
-
     def greedy(self, state: State, rng: Random) -> int:
         """A best option, uniform among ties."""
+
+
+class ValueFunction(Ranking, Protocol):
+    """Q(s, o)."""
+
+    def value(self, state: State, option: int) -> float:
+        """Q(s, o), or −∞ if the option cannot start there."""
+
+    def best_value(self, state: State) -> float:
+        """max Q(s, ·) over the options that can start; 0 in a terminal state that has none."""
 
     def move_towards(self, state: State, option: int, target: float, alpha: Any) -> None:
         """Q(s, o) += α (target − Q(s, o)), with α a number or a schedule."""

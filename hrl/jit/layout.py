@@ -18,7 +18,7 @@ from hrl.jit.frame import Node, SeriesType
 from hrl.jit.natives import flattened
 from hrl.jit.objects import FunctionField, Method, is_frozen, is_value, object_type
 from hrl.jit.origins import annotated, is_builtin, is_jitted
-from hrl.jit.state import assign_all, fields_of, is_object, parts_of
+from hrl.jit.state import assigning, fields_of, is_object, parts_of
 from hrl.jit.switch import Series, Switch
 
 SHAPE = {"shape": True}
@@ -119,6 +119,8 @@ class Layout:
                 else:
                     branches[key] = item
                 members.setdefault(key, []).append(i)
+            if self._specialise and len(branches) == len(switch.items):
+                branches = dict(enumerate(switch.items))  # With none alike, this is faster.
             branched = switch.branched(list(branches.values()), list(members.values()))
             self._switches[id(switch)] = branched
         return self._visit(self._switches[id(switch)])
@@ -184,6 +186,7 @@ class Layout:
         self._assignable.sort(key=lambda entry: entry[2].kind not in _CODES)
         self._owners = [owner for owner, _, node in self._assignable if node.kind in _CODES]
         self._names = [name for _, name, node in self._assignable if node.kind in _CODES]
+        self._assign = assigning(self._owners, self._names)
         self._tuples = self._assignable[len(self._names) :]
         moving = [leaf for *_, node in self._assignable for leaf in node.numbers()]
         self._format = struct.Struct("=" + "".join(_CODES[node.kind] for node in moving))
@@ -217,7 +220,7 @@ class Layout:
     def load(self) -> None:
         """Bring the objects up to date with what compiled code has assigned."""
         values = iter(self._format.unpack_from(self.words))
-        assign_all(self._owners, self._names, values)
+        self._assign(values)
         for owner, name, node in self._tuples:
             object.__setattr__(owner, name, _rebuild(node, values))
 

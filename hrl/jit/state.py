@@ -5,8 +5,9 @@ Read-only arrays are constants, which all copies share.
 """
 
 import collections
-import copy
 import functools
+import itertools
+import operator
 from collections.abc import Callable, Iterable
 from types import MethodType
 from typing import Any, NamedTuple
@@ -81,9 +82,11 @@ def parts_of(root: Any, below: Callable[[Any], Iterable[Any]] = children) -> lis
     return parts
 
 
-def assign_all(owners: list[Any], names: list[str], values: Iterable[Any]) -> None:
-    """Set these fields without their converters, and without a loop in Python."""
-    collections.deque(map(object.__setattr__, owners, names, values), maxlen=0)
+def assigning(owners: list[Any], names: list[str]) -> Callable[[Iterable[Any]], Any]:
+    """A function that sets these fields, without their converters and without a loop in Python."""
+    plain = object.__setattr__
+    setters = [setattr if type(owner).__setattr__ is plain else plain for owner in owners]
+    return lambda values: collections.deque(map(operator.call, setters, owners, names, values), 0)
 
 
 def lasting_children(value: Any) -> Iterable[Any]:
@@ -113,11 +116,12 @@ class Changes(NamedTuple):
 
 
 class Moment(NamedTuple):
-    """A value for each of a snapshot's fields, arrays and dicts of attributes."""
+    """A snapshot's fields, its small arrays end to end, its other arrays, and its `dicts`."""
 
-    fields: list[Any]
-    arrays: list[np.ndarray | Changes]
-    dicts: list[dict[str, Any]]
+    fields: tuple[Any, ...]
+    small: bytes
+    others: tuple[np.ndarray | Changes, ...]
+    dicts: tuple[dict[str, Any], ...]
 
 
 class Snapshot:
@@ -142,36 +146,47 @@ class Snapshot:
                     self.dicts += [vars(part)] if hasattr(part, "__dict__") else []
                 self.owners += [part] * len(names)
                 self.names += names
-        self._has_large = False
-        self._start = self.moment()
-        self._has_large = any(array.size > _LARGE for array in self.arrays)
+        self.arrays.sort(key=lambda array: not _is_small(array))
+        self._start = [array.copy() for array in self.arrays]
+        self._small = list(filter(_is_small, self.arrays))
+        self._offsets = [0, *itertools.accumulate(array.nbytes for array in self._small)]
+        self._others = self.arrays[len(self._small) :], self._start[len(self._small) :]
+        self._assign = assigning(self.owners, self.names)
+        self._fields = tuple(map(getattr, self.owners, self.names))
+        self._dicts = tuple(map(dict, self.dicts))
 
     def moment(self) -> Moment:
         """How the same state stands now."""
-        if self._has_large:
-            arrays = list(map(_contents, self.arrays, self._start.arrays))
-        else:
-            arrays = [array.copy() for array in self.arrays]
-        fields = list(map(getattr, self.owners, self.names))
-        return Moment(fields, arrays, list(map(dict, self.dicts)))
+        fields, small = tuple(map(getattr, self.owners, self.names)), b"".join(self._small)  # type: ignore[arg-type]
+        return Moment(
+            fields, small, tuple(map(_contents, *self._others)), tuple(map(dict, self.dicts))
+        )
 
     def contents(self, moment: Moment, i: int) -> np.ndarray:
         """What array i held."""
-        held: Any = moment.arrays[i]
-        if not isinstance(held, Changes):
+        start: Any = self._start[i]
+        if i < len(self._small):
+            return np.ndarray(start.shape, start.dtype, moment.small, self._offsets[i])
+        if not isinstance(held := moment.others[i - len(self._small)], Changes):
             return held
-        array: Any = copy.copy(self._start.arrays[i])
+        array = start.copy()
         array.flat[held.places] = held.values
         return array
 
     def restore(self, moment: Moment | None = None) -> None:
         """Go back to a moment; by default, to when the snapshot was made."""
-        assign_all(self.owners, self.names, (moment or self._start).fields)
-        for attributes, saved in zip(self.dicts, (moment or self._start).dicts, strict=True):
+        self._assign(moment.fields if moment else self._fields)
+        for attributes, saved in zip(
+            self.dicts, moment.dicts if moment else self._dicts, strict=True
+        ):
             attributes.clear()
             attributes.update(saved)
         for i, array in enumerate(self.arrays):
-            array[...] = self.contents(moment, i) if moment else self._start.arrays[i]
+            array[...] = self.contents(moment, i) if moment else self._start[i]
+
+
+def _is_small(array: np.ndarray) -> bool:
+    return array.size <= _LARGE and array.flags.c_contiguous and array.dtype.kind in "biuf"
 
 
 def _contents(array: np.ndarray, before: Any) -> np.ndarray | Changes:

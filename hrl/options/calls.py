@@ -27,7 +27,8 @@ class Calls:
 
     options: list[Option] = attrs.field(metadata=PYTHON_ONLY)
     names: list[str] = attrs.field(metadata=PYTHON_ONLY)
-    n_options: int
+    n_options: int = attrs.field(metadata=jit.SHAPE)
+    are_nested: bool = attrs.field(metadata=jit.SHAPE)
     parent: np.ndarray
     root: np.ndarray
     first_child: np.ndarray
@@ -55,6 +56,7 @@ class Calls:
             options=options,
             names=names,
             n_options=len(top),
+            are_nested=len(options) > len(top),
             parent=jit.constant(parent),
             root=jit.constant(root),
             first_child=jit.constant(first_child),
@@ -64,13 +66,12 @@ class Calls:
             place=jit.constant(np.where(is_extended, np.cumsum(is_extended) - 1, NONE)),
         )
 
-    @property
-    def are_nested(self) -> bool:
-        return len(self.root) > self.n_options
+    def has_children(self, call: int) -> bool:
+        return self.are_nested and self.n_children[call] > 0
 
     def action_of(self, call: int, choice: int) -> int:
         """The action that an extended option takes by this choice, or NONE if it calls another."""
-        if self.n_children[call] == 0:
+        if not self.has_children(call):
             return choice
         is_child = 0 <= choice < self.n_children[call]
         return self.primitive[self.first_child[call] + choice] if is_child else NONE

@@ -15,10 +15,10 @@ LOWER_IS_BETTER = (
     "learning_gap",
     "abstraction_gap",
     "endless",
-    "simulator_steps",
     "q_error",
     "greedy.steps",
 )
+_LOSSES_OF_FORMAT_1 = ("loss.", "simulator_steps")
 
 
 def of_job(job: Job, metric: str) -> np.ndarray:
@@ -57,13 +57,15 @@ def _of_checkpoints(curve: curves.Curve) -> np.ndarray:
 def steps_to(job: Job, metric: str, threshold: float, points: int) -> np.ndarray:
     """When each run first reaches the threshold; infinity if it never does."""
     x, values = curves.curve(job, metric, "steps", points)
-    reached = values >= threshold if higher_is_better(metric) else values <= threshold
+    reached = values >= threshold if higher_is_better(job, metric) else values <= threshold
     if not curves.is_evaluated(job, metric):
         # A curve shows the first episode's value before that episode has earned it.
         reached &= x >= np.array([[run.edges[1]] for run in curves.episodes(job, metric)])
     return np.where(reached.any(axis=1), x[reached.argmax(axis=1)], np.inf)
 
 
-def higher_is_better(metric: str) -> bool:
+def higher_is_better(job: Job, metric: str) -> bool:
+    """An agent's own columns declare their direction."""
     amount = metric.removesuffix(curves.RATES)
-    return amount not in LOWER_IS_BETTER and not amount.startswith("loss.")
+    own = job.facts.get("minimised", [amount] if amount.startswith(_LOSSES_OF_FORMAT_1) else [])
+    return amount not in LOWER_IS_BETTER and amount not in own

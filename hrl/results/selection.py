@@ -89,7 +89,7 @@ def pick(results: "Results", family: list[Job], metric: str, measure: str) -> Pi
     winner = settings[0]
     if picking:
         means = [_scores(results, draws, picking, metric, measure).mean() for draws in settings]
-        sign = 1 if scores.higher_is_better(metric) else -1
+        sign = 1 if scores.higher_is_better(winner[0], metric) else -1
         winner = settings[int(np.argmax(np.nan_to_num(sign * np.array(means), nan=-np.inf)))]
     return Pick(winner, sorted(set(_common_seeds(winner)) - set(picking)), len(settings))
 

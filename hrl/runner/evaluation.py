@@ -121,7 +121,7 @@ class ExactEvaluator:
         }
 
     def bound_to(self, training: Loop) -> Evaluate:
-        """Until the options are next revised."""
+        """Until the options, or the agent's tables, are replaced."""
         task = training.task
         if task.options.is_learned:
             return lambda seeding: _Truth(task).bound_to(task.agent, self.flat_best)(seeding)
@@ -171,6 +171,7 @@ class _Truth:
 
     def bound_to(self, agent: Agent, flat_best: float) -> Evaluate:
         greedy_value = GreedyValue(self.smdp, agent, self.may_interrupt)
+        q = agent.tables().get("q")
         true_q_under: dict[bytes, np.ndarray] = {}
 
         def true_q() -> np.ndarray:
@@ -183,7 +184,7 @@ class _Truth:
             return true_q_under[chances.tobytes()]
 
         def evaluate(seeding: Callable[[], np.ndarray]) -> tuple[float, ...]:
-            value, q_error, q = greedy_value(), math.nan, agent.tables().get("q")
+            value, q_error = greedy_value(), math.nan
             if q and (learned := q.values_over(self.smdp.starts)) is not None:
                 exact = true_q()
                 errors = (learned - exact)[exact > -np.inf]

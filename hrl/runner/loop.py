@@ -105,7 +105,8 @@ class Loop:
         self.begin(words)
         while self.clock.steps < self.until and not self.is_full():
             self.step(log)
-            if self.needs_revision:
+            if self.agent.needs_revision():
+                self.needs_revision = True
                 break
             if self.row_began == self.clock.steps and (
                 self.clock.episodes == self.last_episode or log.size == len(log.numbers)
@@ -161,7 +162,6 @@ class Loop:
             self.write_row(log, not outcome.terminated)
             self.clock.episodes += 1
             self.open_row()
-        self.needs_revision = bool(agent.needs_revision())
         return outcome.next_state, outcome.reward
 
     def described(self, state: State, call: int, outcome: Outcome, over: bool) -> Step:

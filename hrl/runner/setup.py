@@ -128,6 +128,7 @@ class Setup:
             "curves": list(made["curves"]),
             "evaluations": list(made["evaluations"]) if self.evaluator else [],
             "options": self.task.option_names,
+            "minimised": self.loop.agent.tally.minimised,
             "tables": [{"name": name, **table.layout()} for name, table in tables.items()],
             **(self.evaluator.facts if self.evaluator else {}),
         }

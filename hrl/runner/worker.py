@@ -87,13 +87,13 @@ class Worker:
     def _copy_loop(self, start: Start) -> None:
         self.start, self.loop = start, jit.clone(start.loop)
         self._lay_out()
-        self.snapshot = jit.Snapshot(self.loop)
+        self.snapshot, self.ending = jit.Snapshot(self.loop), Ending(self.loop, self._new_options())
         self.is_plain = not self.advance.has_user_code or jit.is_plain(self.loop)
         self.is_spent = self.has_paused = False
 
     def _lay_out(self) -> None:
         """Options that are revised would each make a new shape to compile."""
-        is_fixed = self.loop.task.revisions == self.orders.prepared.task.revisions
+        is_fixed = self._new_options() is None
         arguments = self.loop, self.words, self.log
         self.advance = jit.Compiled(
             Loop.advance, *arguments, specialise=self.orders.is_long and is_fixed
@@ -179,16 +179,17 @@ class Worker:
         return SeedLog(rows, unfinished, evaluations, tables, shapes, self._kept())
 
     def _kept(self) -> KeptSeed:
-        loop, task = self.loop, self.loop.task
-        memory, options = task.env.memory(), None
-        if task.revisions != self.orders.prepared.task.revisions:
-            options = task.option_list
+        loop, memory = self.loop, self.loop.task.env.memory()
         self.is_spent |= memory is not None or bool(self.orders.leave_out)
         if not self.is_spent and not self.start.rows:
-            return KeptSeed(Ending(loop, options), self.snapshot, self.snapshot.moment())
+            return KeptSeed(self.ending, self.snapshot, self.snapshot.moment())
         self.is_spent = True
         leave_out(loop.agent, self.orders.leave_out)
-        return KeptSeed(Ending(loop, options, memory))
+        return KeptSeed(Ending(loop, self._new_options(), memory))
+
+    def _new_options(self) -> list[Any] | None:
+        task = self.loop.task
+        return None if task.revisions == self.orders.prepared.task.revisions else task.option_list
 
     def _evaluation(self, seed: int) -> tuple[float, ...]:
         """The agent's stream is borrowed and put back, and so is all that a user's may change."""
@@ -216,6 +217,8 @@ class Worker:
         if task.revisions != revisions:
             task.check(self.orders.must_end)
             self.is_spent = True
+            self._lay_out()
+        elif self.evaluate and self.tables != self._tables():
             self._lay_out()
 
     def _advance_to(self, step: int) -> None:

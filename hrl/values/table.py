@@ -8,7 +8,6 @@ import numpy as np
 
 from hrl import jit
 from hrl.core.checks import PYTHON_ONLY
-from hrl.core.protocols import ValueFunction
 from hrl.core.random import Random, argmax, break_tie, find_best, top_two
 from hrl.core.sparse import SparseIndex
 from hrl.core.steps import Clock, State
@@ -22,8 +21,8 @@ class NoSuchEntry(IndexError):
         return f"The table has no entry for state {self.args[0]} and option {self.args[1]}"
 
 
-class Table(ValueFunction):
-    """Q(s, o). Write it only through `set` and `move_towards`, which check their arguments.
+class Table:
+    """A `ValueFunction`. Write it only by `set` and `move_towards`, which check their arguments.
 
     Attributes:
         columns: what its columns stand for, as in `hrl.options.columns`.
@@ -36,6 +35,12 @@ class Table(ValueFunction):
     visits: np.ndarray
     columns: str
     initial: float
+
+    def row(self, state: State) -> tuple[np.ndarray, np.ndarray]:
+        raise NotImplementedError
+
+    def best_value(self, state: State) -> float:
+        raise NotImplementedError
 
     def value(self, state: State, option: int) -> float:
         position = self.find(state, option)

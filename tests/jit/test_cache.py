@@ -85,3 +85,11 @@ def test_the_checked_pass_catches_a_negative_index_in_hrls_own_code(tmp_path):
             print("caught")
     """
     assert python(program, tmp_path, NUMBA_BOUNDSCHECK="1") == ["caught"]
+
+
+@pytest.mark.process
+def test_stock_numba_gives_the_same_numbers(tmp_path):
+    code = "import hrl; print(hrl.solve(hrl.envs.building()).value, hrl.jit.internals.IS_TESTED)"
+    stock = os.environ | {"HRL_STOCK_NUMBA": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    value, is_tested = subprocess.check_output([sys.executable, "-c", code], env=stock).split()
+    assert (float(value), is_tested) == (hrl.solve(hrl.envs.building()).value, b"False")

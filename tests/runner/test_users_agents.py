@@ -413,3 +413,38 @@ def test_a_change_to_a_frozen_array_by_grow_is_refused():
 
     with pytest.raises(TypeError, match="Raises changed a global or a closure"):
         hrl.run(ONE_STEP, Raises(), steps=100)
+
+
+def test_a_column_declares_that_less_is_better(interpreted):
+    class Regretful(hrl.QLearning):
+        def prepare(self, task):
+            super().prepare(task)
+            self.tally = hrl.Tally.of(["regret", "gain"], minimised="regret")
+
+        def learn_from_step(self, step):
+            self.tally.add_all((10 - self.clock.steps, 10 - self.clock.steps))
+
+    results = hrl.run(ONE_STEP, Regretful(), steps=10)
+    assert [results.steps_to(5, name).median_steps.item() for name in ("regret", "gain")] == [5, 1]
+
+
+class Halving(hrl.QLearning):
+    def learn_from_option(self, t):
+        half = hrl.Transition(t.state, t.option, t.reward / 2, t.discount, t.next_state, 1, t.last)
+        super().learn_from_option(t=half)
+
+
+class Twice(hrl.QLearning):
+    def learn_from_option(self, t):
+        for _ in range(2):
+            super().learn_from_option(t)
+
+
+class Both(Halving, Twice):
+    pass
+
+
+def test_super_follows_the_class_of_the_agent_and_sees_edits(monkeypatch):
+    assert learned(ONE_STEP, Both(alpha=0.5), steps=1)[0, 0] == 0.375
+    monkeypatch.setattr(Twice, "learn_from_option", hrl.QLearning.learn_from_option)
+    assert learned(ONE_STEP, Both(alpha=0.5), steps=1)[0, 0] == 0.25

@@ -70,7 +70,8 @@ class ModularAgent(Explorer):
         self.paid, self.earned = np.zeros(len(modules)), np.zeros(len(modules))
         self.shares = jit.constant([_shares(m, task.env.traits.reward_parts) for m in modules])
         self.scale = jit.constant([module.scale for module in modules])
-        self.tally = Tally.of(f"{kind}.{m.name}" for kind in ("module", "loss") for m in modules)
+        rewards, losses = ([f"{kind}.{m.name}" for m in modules] for kind in ("module", "loss"))
+        self.tally = Tally.of(rewards + losses, minimised=losses)
 
     def _go_on_with(self, each: list[Any]) -> None:
         self.going_on = jit.Switch(each, ("record", "settle", "completed"))
