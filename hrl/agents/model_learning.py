@@ -12,6 +12,7 @@ from hrl.core import checks
 from hrl.core.sparse import SparseIndex, entries_of, row_of_entries
 from hrl.core.steps import Step, Transition
 from hrl.options.columns import OWN
+from hrl.options.option import primitives
 from hrl.options.tabulated import TabulatedOptions
 from hrl.planning.unrolled import single_steps
 from hrl.values.schedules import VisitCount, scheduled
@@ -56,7 +57,7 @@ class ModelLearning(Agent):
         self.actions = SparseIndex.of(
             row_of_entries(self.table.policy.indptr), self.table.choice, shape
         )
-        columns, option = _columns(task), self.table.entries.column
+        columns, option = _columns(self.table), self.table.entries.column
         self.model = self._with_rows(columns, option)
         self.stepwise = self.model if self.is_intra else self._with_rows(columns, option)
         self.by_action = self._with_rows(columns, option[self.actions.rows()])
@@ -115,7 +116,7 @@ class ModelLearning(Agent):
 
     def models(self, mdp: Any, learned: np.ndarray) -> list[tuple[np.ndarray, Any]]:
         """Each option's R and sparse F, from one seed of `results.table(name, "model")`."""
-        entries, models = Task.of(mdp, self.options).options.entries, []
+        entries, models = TabulatedOptions.of(mdp, self.options or primitives(mdp)).entries, []
         for option in range(entries.n_columns):
             own = np.flatnonzero(entries.column == option)
             spread = sparse.csr_array(
@@ -127,10 +128,10 @@ class ModelLearning(Agent):
         return models
 
 
-def _columns(task: Task) -> Any:
+def _columns(table: TabulatedOptions) -> Any:
     """For each option, the columns of its model: R, and the states where it can stop."""
-    table, S = task.options, task.world.n_states
-    stops = single_steps(task.world, table).moves[len(table.starts.column) :, :S].tocoo()
-    option = np.append(np.arange(task.n_options), table.entries.column[stops.row])
-    column = np.append(np.full(task.n_options, REWARD), 1 + stops.col)
-    return sparse.csr_array((np.ones(len(option)), (option, column)), (task.n_options, 1 + S))
+    S, O = table.mdp.n_states, table.calls.n_options
+    stops = single_steps(table.mdp, table).moves[len(table.starts.column) :, :S].tocoo()
+    option = np.append(np.arange(O), table.entries.column[stops.row])
+    column = np.append(np.full(O, REWARD), 1 + stops.col)
+    return sparse.csr_array((np.ones(len(option)), (option, column)), (O, 1 + S))

@@ -1,13 +1,13 @@
 """What an agent is given: a world, its options there, and the means to make tables and options."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import attrs
 import numpy as np
 
 from hrl.agents import revision
 from hrl.core import checks
-from hrl.core.protocols import World
+from hrl.core.protocols import OptionSet, World
 from hrl.core.random import Random
 from hrl.core.steps import Clock, State
 from hrl.core.view import View
@@ -22,6 +22,13 @@ from hrl.values.view_table import ViewTable
 from hrl.worlds.opening import open_world
 
 _USE_STEPS = "Give steps= in place of episodes=, or set max_episode_steps="
+_NOT_FINITE = "initial_q must be finite wherever an option can start"
+
+
+def _initial_at(initial: Any, where: Any, kind: str) -> np.ndarray:
+    """An option can be under way where it cannot start, and so has the value −∞."""
+    values = np.asarray(initial, float)[where]
+    return values if kind == OPTIONS else np.nan_to_num(values, neginf=0)
 
 
 def _field(**default: Any) -> Any:
@@ -34,7 +41,7 @@ class Task:
 
     Attributes:
         env: the world, opened.
-        options: the agent's `OptionSet`.
+        options: the agent's.
         has_time_limit: whether the run sets one.
         agent: the prepared agent.
         revisions: how many times its options have changed.
@@ -42,7 +49,7 @@ class Task:
     """
 
     env: World = _field()
-    options: Any = _field()
+    options: OptionSet = _field()
     has_time_limit: bool = _field(default=False)
     clock: Clock = _field(factory=Clock)
     rng: Random = _field(factory=Random)
@@ -102,21 +109,22 @@ class Task:
         """One with these `Columns`. An array's values go to all that is under each option."""
         calls, pairs = self.options.calls, self.options.pairs(kind)
         columns = Columns.of(kind, calls, len(self.env.traits.actions))
-        rows = None if pairs and view is None else self.env.indexer(view)
-        self._check_initial(initial, view, (rows.size if rows else pairs.n_rows, self.n_options))
+        if pairs and view is None:
+            self._check_initial(initial, view, (pairs.n_rows, self.n_options))
+            if np.ndim(initial):
+                option = columns.spread(calls.root)[pairs.column]
+                initial = _initial_at(initial, (pairs.rows(), option), kind)
+            if not np.isfinite(initial).all():
+                raise ValueError(_NOT_FINITE)
+            cls = StateTable if kind == OPTIONS else SparseTable
+            return cls.filled(pairs, self.clock, initial, kind)
+        rows, options = self.env.indexer(view), self.options if kind == OPTIONS else None
+        self._check_initial(initial, view, (rows.size, self.n_options))
         if np.ndim(initial):
-            initial, option = np.asarray(initial, float), columns.spread(calls.root)
-            initial = initial[:, option] if rows else initial[pairs.rows(), option[pairs.column]]
-            initial = initial if kind == OPTIONS else np.nan_to_num(initial, neginf=0)
-        if rows:
-            options = self.options if kind == OPTIONS else None
-            table = ViewTable.filled(rows, columns.width, self.clock, initial, kind, options)
-            table.mark_impossible(pairs)
-            return table
-        if not np.isfinite(initial).all():
-            raise ValueError("initial_q must be finite wherever an option can start")
-        cls = StateTable if kind == OPTIONS else SparseTable
-        return cls.filled(pairs, self.clock, initial, kind)
+            initial = _initial_at(initial, (slice(None), columns.spread(calls.root)), kind)
+        table = ViewTable.filled(rows, columns.width, self.clock, initial, kind, options)
+        table.mark_impossible(pairs)
+        return table
 
     def _check_initial(self, initial: Any, view: View | None, shape: tuple[int, int]) -> None:
         if np.ndim(initial) and view is None and self.env.traits.is_live:
@@ -127,7 +135,7 @@ class Task:
             )
         is_sparse = view is None and self.env.traits.model
         if not is_sparse and not np.all(np.less(initial, np.inf)):
-            raise ValueError("initial_q must be finite wherever an option can start")
+            raise ValueError(_NOT_FINITE)
 
     def add_option(self, option: Option, *, initial_q: float | None = None) -> int:
         """Give the agent one more option, and return its number.
@@ -167,7 +175,7 @@ class Task:
             raise TypeError(f"{type(agent).__name__} needs an MDP, since {why}")
         if self.options.calls.are_nested:
             raise TypeError(f"{type(agent).__name__} needs Markov options, which call no others")
-        return self.options
+        return cast(TabulatedOptions, self.options)
 
     def make_room(self) -> None:
         """For the states that a live environment has shown."""
@@ -184,8 +192,9 @@ class Task:
         if mdp is None or self.options.is_learned:
             return
         if self.revisions not in self._traps:
-            node = unrolled.find_trap(mdp, self.options)
-            where = None if node is None else unrolled.describe_node(mdp, self.options, node)
+            table = cast(TabulatedOptions, self.options)
+            node = unrolled.find_trap(mdp, table)
+            where = None if node is None else unrolled.describe_node(mdp, table, node)
             self._traps = {self.revisions: where}
         if must_end and (where := self._traps[self.revisions]):
             raise ValueError(f"An episode can never end once it is in {where}. {_USE_STEPS}")

@@ -203,6 +203,10 @@ class OptionSet(Protocol):
         """As ordinary options, which any world with the same labels takes."""
         return self.calls.options[: self.calls.n_options]
 
+    def revised(self, calls: Any, numbers: np.ndarray) -> "OptionSet":
+        """Over other calls. `numbers` has the new number of each old one that is unchanged."""
+        raise TypeError("These options cannot be revised")
+
     def pairs(self, columns: str) -> SparseIndex | None:
         """Which (state, column) pairs exist in a table with these `Columns`, if that is known."""
         return None

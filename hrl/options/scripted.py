@@ -37,7 +37,6 @@ class ScriptedOptions(OptionSet):
         return cls._of_calls(world, Calls.of(options, world.traits.actions), {})
 
     def revised(self, calls: Calls, numbers: np.ndarray) -> "ScriptedOptions":
-        """Over other calls. `numbers` has the new number of each old one that is unchanged."""
         pairs = zip(self.calls.extended, self.scripts.items, strict=False)
         known = {self.calls.options[c]: script for c, script in pairs if numbers[c] != NONE}
         return self._of_calls(self.world, calls, known)

@@ -45,7 +45,6 @@ class TabulatedOptions(OptionSet):
         return cls._of_calls(mdp, Calls.of(options, mdp.actions), {}, [])
 
     def revised(self, calls: Calls, numbers: np.ndarray) -> "TabulatedOptions":
-        """Over other calls. `numbers` has the new number of each old one that is unchanged."""
         kept = np.flatnonzero(numbers[self.entries.column] != NONE)
         choices, width = entries_of(self.policy.indptr, kept)
         state, call = self.entries.rows()[kept], numbers[self.entries.column[kept]]

@@ -4,6 +4,7 @@ import functools
 import json
 import zlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +31,12 @@ def _checksum(manifest: dict[str, Any]) -> int:
 
 def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:
     """The contents of each file, by name."""
-    files = {f"{log}.parquet": _parquet(job.read(log)) for log in job.logs}
-    for i, holder in enumerate(job.agents):
-        files |= zip(_agent_files(i), holder.files(), strict=True)
+    with ThreadPoolExecutor(1) as pool:  # Arrow does its work without the GIL.
+        tables = {f"{log}.parquet": pool.submit(_parquet, job.read(log)) for log in job.logs}
+        agents = [holder.files() for holder in job.agents]
+    files = {name: table.result() for name, table in tables.items()}
+    for i, contents in enumerate(agents):
+        files |= zip(_agent_files(i), contents, strict=True)
     manifest = {
         "format": FORMAT,
         "agent": job.agent,

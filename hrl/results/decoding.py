@@ -13,6 +13,7 @@ import pyarrow as pa
 from hrl import jit
 from hrl.core.labels import Cells, Labels
 from hrl.core.missing import Missing
+from hrl.options.option import Primitive
 from hrl.results.definitions import Definitions, named
 from hrl.results.encoding import CONTAINERS
 
@@ -177,6 +178,7 @@ _BUILDERS: dict[str, Any] = {
     "class": Decoder._named_class,
     "cells": lambda decoder, node, _: Cells(decoder._value(node["open"])),
     "labels": lambda decoder, node, _: Labels(decoder._value(node["names"])),
+    "primitive": lambda decoder, node, _: Primitive(None, node["action"], True, node["name"]),
     "missing": lambda decoder, node, _: Missing(node["why"]),
 }
 

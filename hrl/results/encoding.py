@@ -15,6 +15,7 @@ import pyarrow as pa
 from hrl import jit
 from hrl.core.labels import Cells, Labels
 from hrl.core.missing import Missing
+from hrl.options.option import Primitive
 from hrl.results.definitions import code_digest, is_rebuildable, name_of
 
 CONTAINERS: dict[str, Any] = {
@@ -84,6 +85,8 @@ class Encoder:
 
     def _node(self, value: Any) -> dict[str, Any]:
         cls = type(value)
+        if cls is Primitive:  # A graph has one for each state.
+            return {"kind": "primitive", "action": value.policy, "name": value.name}
         if isinstance(value, Missing):
             return {"kind": "missing", "why": value.why}
         if getattr(cls, "is_stored", True) is False:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -137,9 +137,9 @@ class _Truth:
     """
 
     def __init__(self, task: Task) -> None:
-        agent, table = task.agent, task.options
-        if table.is_learned:
-            table = TabulatedOptions.of(task.world, table.listed())
+        agent, table = task.agent, cast(TabulatedOptions, task.options)
+        if task.options.is_learned:
+            table = TabulatedOptions.of(task.world, task.options.listed())
         smdp = SMDP(task.world, task.option_list, table)
         self.smdp, self.met = smdp, _met(smdp)
         values = self._optimum(smdp.problem)

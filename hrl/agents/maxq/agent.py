@@ -47,7 +47,7 @@ class MAXQ(Explorer):
     has_pseudo_rewards: bool = prepared()
     gamma: float = prepared()
     cooling: np.ndarray = prepared()
-    cooled: np.ndarray = prepared()
+    temperature_scale: np.ndarray = prepared()
     packings: tuple[Packing, Packing] = prepared()
     states: Indexer = prepared()
     is_wanted: np.ndarray = prepared()
@@ -69,7 +69,10 @@ class MAXQ(Explorer):
         calls, node, edge = graph.calls()
         cooling = {each.name: each.cooling for each in filter(None, graph.subtasks)}
         family = [list(cooling).index(each.name) if each else 0 for each in graph.subtasks]
-        self.cooling, self.cooled = jit.constant(list(cooling.values())), np.ones(len(cooling))
+        self.cooling, self.temperature_scale = (
+            jit.constant(list(cooling.values())),
+            np.ones(len(cooling)),
+        )
         subtasks = Subtasks(
             values=self.values,
             calls=calls,
@@ -79,7 +82,7 @@ class MAXQ(Explorer):
             temperature=self.temperature or 0.0,
             clock=self.clock,
             family=jit.constant(family),
-            cooled=self.cooled,
+            temperature_scale=self.temperature_scale,
         )
         self.execute(subtasks)
         level = np.zeros(len(node), np.int64)
@@ -195,8 +198,8 @@ class MAXQ(Explorer):
                     self.values.inner.move_towards(position, 0, inner, self.alpha)
 
     def cool(self, family: int) -> None:
-        cooled = self.cooled[family] * self.cooling[family]
-        self.cooled[family] = cooled if cooled > 1e-100 else 0.0
+        scale = self.temperature_scale[family] * self.cooling[family]
+        self.temperature_scale[family] = scale if scale > 1e-100 else 0.0
 
     def preferences(self, state: State) -> tuple[np.ndarray, np.ndarray]:
         """Over the primitives: 1 for each action that some chain of best children leads to."""

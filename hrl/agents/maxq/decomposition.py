@@ -78,7 +78,7 @@ class Subtasks(OptionSet):
 
     Attributes:
         node, edge: each call's node, and the edge by which it is called.
-        cooled: what is left of the temperature, for each `family` of subtasks of one name.
+        temperature_scale: what cooling has left, for each `family` of subtasks of one name.
     """
 
     values: Decomposition
@@ -89,7 +89,7 @@ class Subtasks(OptionSet):
     temperature: Any
     clock: Clock
     family: np.ndarray
-    cooled: np.ndarray
+    temperature_scale: np.ndarray
 
     def can_start(self, state: State, option: int) -> bool:
         if not 0 <= option < self.calls.n_options:
@@ -114,7 +114,7 @@ class Subtasks(OptionSet):
         if temperature == 0 and rng.random() < jit.value_at(self.epsilon, self.clock, 0):
             for k in range(len(q)):
                 q[k] = 0.0 if q[k] > -math.inf else q[k]
-        temperature *= self.cooled[self.family[node]]
+        temperature *= self.temperature_scale[self.family[node]]
         edge = values.first_edge[node] + softmax_draw(q, temperature, rng)
         child, call = values.situations.child[at, edge], first_call
         while self.edge[call] != edge or self.node[call] != child:

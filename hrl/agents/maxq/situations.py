@@ -121,7 +121,7 @@ class _Listing:
             called[is_live & (place == i) & ~self.done[node]] = node
         return called
 
-    def _rows(self, view: Any, where: np.ndarray) -> tuple[np.ndarray, int]:
+    def _rows(self, view: Any, where: np.ndarray) -> tuple[np.ndarray, Any]:
         """Each state's row, and how many there are. A function's rows are those that it gives."""
         if view is None:
             return np.arange(len(where)), len(where)
