@@ -6,38 +6,45 @@ left alone stays as it is in `fresh`, so new settings and a new world take effec
 
 import functools
 from collections import deque
-from types import MethodType
+from collections.abc import Container
+from types import FunctionType, MethodType
 from typing import Any
 
+import attrs
 import numpy as np
 
 from hrl import jit
 from hrl.agents.agent import Agent
+from hrl.core.digests import contents_digest
 from hrl.core.missing import Missing
 from hrl.values.table import Table
 
+BY_PAIRS = {"by pairs": True}
+"""Metadata for an array that `renumber` lays out again when the world changes."""
+
 _ABSENT = object()
 _HOLDERS = tuple | MethodType | functools.partial
+_NUMBERS = int | float | np.number | np.bool_
 
 
 class Merge:
     """Call it once, with the three.
 
     Attributes:
-        is_same_task: whether the world and the options are as they were.
         lost: the paths of what training changed, but results did not keep, and why.
     """
 
-    def __init__(self, is_same_task: bool) -> None:
-        self.is_same_task = is_same_task
+    def __init__(self) -> None:
         self.lost: dict[str, str] = {}
         self._twins: dict[int, Any] = {}
         self._paired: set[int] = set()
         self._filled: set[int] = set()
+        self._copies: dict[int, Any] = {}
 
     def __call__(self, fresh: Any, before: Any, after: Any) -> None:
         self._pair(fresh, after)
-        self._merged(fresh, before, after, "", fresh)
+        self._copy_views(after)
+        self._merged(fresh, before, after, "")
 
     def _pair(self, fresh: Any, after: Any) -> None:
         """Find the part of `fresh` that stands for each part of `after`."""
@@ -53,7 +60,19 @@ class Merge:
             for name, part in _parts(fresh).items():
                 self._pair(part, theirs.get(name))
 
-    def _merged(self, fresh: Any, before: Any, after: Any, path: str, owner: Any) -> Any:
+    def _copy_views(self, after: Any) -> None:
+        """Arrays that share memory are copied together, unless each has its place in `fresh`."""
+        parts = jit.parts_of(after, lambda part: () if _is_given(part) else _parts(part).values())
+        for group in jit.overlapping([part for part in parts if _is_writeable(part)]):
+            twins = [self._twins[id(array)] for array in group if id(array) in self._twins]
+            if len(group) > 1 and (
+                len(twins) < len(group) or len(list(jit.overlapping(twins))) > 1
+            ):
+                self._copies |= zip(map(id, group), jit.clone(group), strict=True)
+        for key in self._copies:
+            self._twins.pop(key, None)
+
+    def _merged(self, fresh: Any, before: Any, after: Any, path: str) -> Any:
         """What a field that now holds `fresh` should hold."""
         if id(after) in self._twins:
             twin = self._twins[id(after)]
@@ -63,24 +82,31 @@ class Merge:
             return twin
         if isinstance(after, _HOLDERS) and _can_hold(fresh, after):
             return self._merged_holder(fresh, before, after, path)
-        if is_same(before, after) or is_same(fresh, after):
+        is_reset = _is_alike(before, after) and not _is_alike(fresh, after)
+        if is_reset:  # Training left it the kind that it was, so a setting has made it another.
+            if isinstance(after, Table) and isinstance(fresh, Table):
+                raise ValueError(f"The table {path} cannot be carried over: its view has changed")
             return fresh
-        self._check_shape(fresh, before, after, path, owner)
-        for part in jit.all_parts(after, self._twins):
-            if isinstance(part, Missing) and id(part) not in self._twins:
-                self.lost[path] = part.why
-        return jit.clone(after, self._twins)
+        is_reshared = _can_change(after) and (
+            id(after) in self._copies or id(fresh) in self._paired
+        )
+        if not is_reshared and is_same(before, after, self._twins):
+            return fresh
+        if id(after) not in self._copies:
+            for part in jit.all_parts(after, self._twins):
+                if isinstance(part, Missing):
+                    self.lost[path] = part.why
+            self._copies[id(after)] = jit.clone(after, self._twins | self._copies)
+        return self._copies[id(after)]
 
     def _merged_holder(self, fresh: Any, before: Any, after: Any, path: str) -> Any:
         own, old, new = _parts(fresh), _parts(before), _parts(after)
-        items = [
-            self._merged(own[i], old.get(i, _ABSENT), new[i], f"{path}[{i}]", fresh) for i in own
-        ]
+        items = [self._merged(own[i], old.get(i, _ABSENT), new[i], f"{path}[{i}]") for i in own]
         if all(item is own[i] for i, item in enumerate(items)):
             return fresh
         if isinstance(fresh, tuple):
             return getattr(type(fresh), "_make", tuple)(items)
-        return jit.clone(after, self._twins)
+        return jit.clone(after, self._twins | self._copies)
 
     def _fill(self, fresh: Any, before: Any, after: Any, path: str) -> None:
         if isinstance(fresh, np.ndarray):
@@ -92,23 +118,26 @@ class Merge:
             except ValueError as error:
                 raise ValueError(f"The table {path} cannot be carried over: {error}") from None
         else:
-            own, old = _parts(fresh), _parts(before)
-            for name, part in _parts(after).items():
-                inner = f"{path}.{name}".removeprefix(".").removeprefix("agent.")
-                value = self._merged(own.get(name), old.get(name, _ABSENT), part, inner, fresh)
-                if name in own or name not in old:
-                    object.__setattr__(fresh, name, value)
+            self._fill_fields(fresh, before, after, path)
 
-    def _check_shape(self, fresh: Any, before: Any, after: Any, path: str, owner: Any) -> None:
-        """hrl's own arrays follow a change of task by themselves."""
-        if not all(isinstance(x, np.ndarray) for x in (fresh, before, after)):
-            return
-        is_followed = not self.is_same_task and jit.is_builtin(type(owner))
-        if before.shape == after.shape != fresh.shape and not is_followed:
-            raise ValueError(
-                f"What was learned in {path} has the shape {after.shape}, but with these settings"
-                f" and this world it needs {fresh.shape}"
-            )
+    def _fill_fields(self, fresh: Any, before: Any, after: Any, path: str) -> None:
+        own, old, declared = _parts(fresh), _parts(before), attrs.fields_dict(type(fresh))
+        for name, part in _parts(after).items():
+            inner = f"{path}.{name}".removeprefix(".").removeprefix("agent.")
+            if name not in declared or "by pairs" not in declared[name].metadata:
+                _check_shape(own.get(name), old.get(name), part, inner)
+            value = self._merged(own.get(name), old.get(name, _ABSENT), part, inner)
+            if name in own or name not in old:
+                object.__setattr__(fresh, name, value)
+
+
+def _check_shape(fresh: Any, before: Any, after: Any, path: str) -> None:
+    are_arrays = all(isinstance(x, np.ndarray) for x in (fresh, before, after))
+    if are_arrays and before.shape == after.shape != fresh.shape and not is_same(before, after):
+        raise ValueError(
+            f"What was learned in {path} has the shape {after.shape}, but with these settings and"
+            f" this world it needs {fresh.shape}"
+        )
 
 
 def _is_given(part: Any) -> bool:
@@ -116,24 +145,27 @@ def _is_given(part: Any) -> bool:
     return getattr(type(part), "is_stored", True) is False
 
 
-def _can_hold(fresh: Any, after: Any) -> bool:
+def _is_writeable(part: Any) -> bool:
+    return isinstance(part, np.ndarray) and part.flags.writeable and not part.dtype.hasobject
+
+
+def _can_change(part: Any) -> bool:
+    return _is_writeable(part) or (jit.is_object(part) and not jit.is_frozen(type(part)))
+
+
+def _is_alike(a: Any, b: Any) -> bool:
     """By the names of their classes, since a notebook may have defined one again."""
-    if isinstance(after, np.ndarray):
-        is_alike = isinstance(fresh, np.ndarray) and (fresh.shape, fresh.dtype) == (
-            after.shape,
-            after.dtype,
-        )
-        return (
-            is_alike
-            and fresh.flags.writeable
-            and after.flags.writeable
-            and not after.dtype.hasobject
-        )
-    if type(fresh).__qualname__ != type(after).__qualname__:
-        return False
-    if isinstance(after, _HOLDERS):
+    are_numbers = isinstance(a, _NUMBERS) and isinstance(b, _NUMBERS)
+    is_unknown = isinstance(b, Missing) and a is not None and a is not _ABSENT
+    return are_numbers or is_unknown or type(a).__qualname__ == type(b).__qualname__
+
+
+def _can_hold(fresh: Any, after: Any) -> bool:
+    if _is_writeable(fresh) and _is_writeable(after):
+        return (fresh.shape, fresh.dtype) == (after.shape, after.dtype)
+    if isinstance(after, _HOLDERS) and _is_alike(fresh, after):
         return len(_parts(fresh)) == len(_parts(after)) and _code(fresh) == _code(after)
-    return jit.is_object(after)
+    return jit.is_object(after) and _is_alike(fresh, after)
 
 
 def _code(holder: Any) -> str:
@@ -149,26 +181,44 @@ def _parts(value: Any) -> dict[Any, Any]:
     return {name: field for name, field in jit.own_fields(value).items() if name not in skipped}
 
 
-def is_same(a: Any, b: Any) -> bool:
-    """Whether two values are sure to be equal. Most libraries' objects cannot be compared."""
-    if a is b:
-        return True
-    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
-        return (a.shape, a.dtype) == (b.shape, b.dtype) and a.tobytes() == b.tobytes()
-    if isinstance(a, int | float | str | np.generic) and isinstance(
-        b, int | float | str | np.generic
-    ):
-        return bool(a == b or (a != a and b != b))
-    if type(a) is not type(b):
-        return False
-    if isinstance(a, list | deque):
-        return len(a) == len(b) and all(map(is_same, a, b))
-    if isinstance(a, set | frozenset | range | bytes):
-        return a == b
-    if not isinstance(a, dict | _HOLDERS) and not jit.is_object(a):
-        return False
+def is_same(a: Any, b: Any, shared: Container[int] = ()) -> bool:
+    """Whether two values are sure to be equal, but for the parts of `b` whose ids are `shared`."""
+    pending, seen = [(a, b)], set()
+    for a, b in pending:
+        if a is not b and id(b) not in shared and (id(a), id(b)) not in seen:
+            seen.add((id(a), id(b)))
+            if (pairs := _to_compare(a, b)) is None:
+                return False
+            pending += pairs
+    return True
+
+
+def _to_compare(a: Any, b: Any) -> list[tuple[Any, Any]] | None:
+    """The parts on which it depends whether two values are equal, or None if they differ."""
+    if isinstance(a, _NUMBERS) and isinstance(b, _NUMBERS):
+        return [] if a == b or (a != a and b != b) else None
+    if type(a) is not type(b) or isinstance(a, FunctionType) or _code(a) != _code(b):
+        return None
+    if isinstance(a, Missing):
+        return [] if a.digest and a.digest == b.digest else None
+    if isinstance(a, np.ndarray) and not a.dtype.hasobject:
+        return (
+            [] if (a.shape, a.dtype) == (b.shape, b.dtype) and a.tobytes() == b.tobytes() else None
+        )
+    if isinstance(a, str | bytes | range | set | frozenset):
+        return [] if a == b else None
     if _is_given(a):
-        return True
-    ours, theirs = (x if isinstance(x, dict) else _parts(x) for x in (a, b))
-    is_alike = ours.keys() == theirs.keys() and _code(a) == _code(b)
-    return is_alike and all(is_same(part, theirs[name]) for name, part in ours.items())
+        return []
+    ours, theirs = _contents(a), _contents(b)
+    if ours is None or theirs is None:
+        return [] if (digest := contents_digest(a)) and digest == contents_digest(b) else None
+    return [(ours[key], theirs[key]) for key in ours] if ours.keys() == theirs.keys() else None
+
+
+def _contents(value: Any) -> dict[Any, Any] | None:
+    if isinstance(value, list | deque | dict):
+        return value if isinstance(value, dict) else dict(enumerate(value))
+    if isinstance(value, _HOLDERS) or jit.is_object(value):
+        return _parts(value)
+    is_plain = jit.is_users(type(value)) and type(value).__new__ is object.__new__
+    return getattr(value, "__dict__", None) if is_plain else None

@@ -7,6 +7,7 @@ from hrl import jit
 from hrl.agents.agent import counter, prepared
 from hrl.agents.going_on import NeverCut
 from hrl.agents.learner import Learner
+from hrl.agents.merging import BY_PAIRS
 from hrl.agents.revision import Revision
 from hrl.agents.task import Task
 from hrl.core import checks
@@ -40,7 +41,7 @@ class SampleModel:
     table: Table
     q: Table
     under_way: Table
-    models: np.ndarray
+    models: np.ndarray = attrs.field(metadata=BY_PAIRS)
     after: StateArray
     edges: np.ndarray = attrs.Factory(lambda: np.zeros(_ROOM, _EDGE))
     n_edges: int = 0

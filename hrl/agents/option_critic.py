@@ -89,7 +89,8 @@ class OptionCritic(Agent):
     def _rows(self, task: Task) -> dict[str, Any]:
         """In an MDP the options come out by state, with the actions that exist in each."""
         if (mdp := task.env.traits.model) is None:
-            return {"view": task.env.usual_view(self.view)}
+            simulator = task.world if task.env.traits.actions_vary else None
+            return {"view": task.env.usual_view(self.view), "simulator": simulator}
         exists = mdp.choices.dense(np.ones(len(mdp.choices.column), bool), False)
         exists[~exists.any(axis=1)] = True
         index = jit.constant(self.view.tabulate(mdp.labels)[0]) if self.view else None

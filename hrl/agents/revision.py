@@ -8,6 +8,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core.protocols import World
+from hrl.core.view import View
 from hrl.options.calls import NONE, Calls
 from hrl.options.columns import OWN, Columns
 from hrl.options.option import Option, Primitive, option_list
@@ -68,40 +69,67 @@ def apply(
     pending = task.renumbering
     task.renumbering = unchanged if pending is None else np.append(unchanged, NONE)[pending]
     task.revisions += 1
-    object.__setattr__(agent, "options", list(options))
+    object.__setattr__(agent, "options", [option.source for option in options])
     agent.execute(task.options)
     agent.renumber(task, Revision(numbers, unchanged[: before.n_options], moves))
 
 
 def follow_assignment(task: Any) -> None:
-    """Apply whatever has been done to the agent's list of options."""
-    given = task.agent and task.agent.options
-    if given is None or given == task.option_list:
+    """Apply whatever has been done to the agent's list of options.
+
+    An option stays if it is the same object, or the same primitive. Failing that, one of the same
+    name takes its place.
+    """
+    if task.agent is None or task.agent.options is None:
         return
-    places = defaultdict(list)
-    for place, option in enumerate(options := option_list(given)):
-        places[option].append(place)
-    numbers = [places[o].pop(0) if places[o] else NONE for o in task.option_list]
-    for place in (place for left in places.values() for place in left):
-        options[place] = fixed(options[place], task.env, task.agent)
-    apply(task, options, np.array(numbers))
+    old, options = task.option_list, option_list(task.agent.options)
+    if [o.source for o in options] == [o.source for o in old]:
+        return
+    numbers = np.full(len(old), NONE)
+    _match(old, options, numbers, lambda o: o.name if isinstance(o, Primitive) else o.source)
+    stays = numbers != NONE
+    _match(old, options, numbers, lambda o: o.name or None)
+    known = {place: old[i] for i, place in enumerate(numbers) if stays[i]}
+    options = [
+        known.get(i) or fixed(option, task.env, task.agent) for i, option in enumerate(options)
+    ]
+    apply(task, options, numbers, ~stays)
+
+
+def _match(old: list[Option], new: list[Option], numbers: np.ndarray, key: Any) -> None:
+    """Give each old option that has no number yet the first free place with its key."""
+    free, taken = defaultdict(list), set(numbers.tolist())
+    for place in (place for place in range(len(new)) if place not in taken):
+        free[key(new[place])].append(place)
+    for i in np.flatnonzero(numbers == NONE):
+        if key(old[i]) is not None and free[key(old[i])]:
+            numbers[i] = free[key(old[i])].pop(0)
 
 
 def fixed(option: Option, env: World, agent: Any) -> Option:
-    """The option as it is now, whatever later becomes of the things that its functions read."""
+    """The option as it is now, whatever later becomes of the things that its functions hold."""
     if not isinstance(option, Option):
         raise TypeError(f"Expected an hrl.Option, not {option!r}")
     if isinstance(option, Primitive):
         return option
     if env.traits.model:
-        return without_functions(option, env.traits.model)
-    functions = list(filter(callable, option.parts))
-    held = [x for function in functions for x in (function, *jit.captured_by(function))]
-    if any(part is agent for x in held for part in jit.parts_of(x)):
-        raise TypeError(
-            f"A function of {option!r} refers to the agent. Give it the values that it needs, in"
-            " local variables or with functools.partial"
-        )
-    initiation, policy, beta = (jit.detached(x) if callable(x) else x for x in option.parts)
-    over = [fixed(child, env, agent) for child in option.over]
-    return attrs.evolve(option, initiation=initiation, policy=policy, termination=beta, over=over)
+        return without_functions(option, env.traits.model).standing_for(option)
+
+    def detached(part: Any) -> Any:
+        if not callable(part):
+            return part
+        if any(x is agent for held in (part, *jit.captured_by(part)) for x in jit.parts_of(held)):
+            raise TypeError(
+                f"A function of {option!r} refers to the agent. Give it the values that it needs,"
+                " in local variables or with functools.partial"
+            )
+        return jit.detached(part)
+
+    return attrs.evolve(
+        option,
+        initiation=detached(option.initiation),
+        policy=detached(option.policy),
+        termination=detached(option.termination),
+        view=option.view and View(detached(option.view.function), option.view.size),
+        over=[fixed(child, env, agent) for child in option.over],
+    ).standing_for(option)

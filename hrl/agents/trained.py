@@ -15,7 +15,6 @@ from hrl.core.digests import object_digest
 from hrl.core.missing import Missing, missing_in
 from hrl.options.calls import NONE
 from hrl.options.option import Option
-from hrl.values.schedules import Schedule
 
 
 @attrs.frozen(eq=False)
@@ -58,11 +57,17 @@ class Ending:
 
 @attrs.frozen(eq=False)
 class Training:
-    """What a trained agent knows of its past. `name` tells it from any other."""
+    """What a trained agent knows of its past.
+
+    Attributes:
+        name: tells it from any other.
+        settings: as training left them, so that one that is assigned later stands out.
+    """
 
     beginning: Beginning
     ending: Ending
     name: str
+    settings: dict[str, Any] = attrs.field(factory=dict, init=False)
     compiles: ClassVar[bool] = False
 
     @property
@@ -73,9 +78,16 @@ class Training:
     def agent(self) -> Agent:
         agent = self.ending.loop.agent
         object.__setattr__(agent, "_training", self)
+        self.settings.update(
+            (name, getattr(agent, name)) for name in _settings(self.beginning.given)
+        )
         if not agent.fixed_options or agent.options is not None:
             object.__setattr__(agent, "options", list(self.options))
         return agent
+
+    def assigned(self, agent: Agent) -> dict[str, Any]:
+        now = {name: getattr(agent, name) for name in self.settings}
+        return {name: x for name, x in now.items() if not is_same(self.settings[name], x)}
 
     def is_in_same_world(self, task: Task) -> bool:
         return self.beginning.world == task.env.digest()
@@ -85,20 +97,31 @@ def training_of(agent: Agent) -> Training | None:
     return agent._training
 
 
+def _settings(given: Agent) -> list[str]:
+    declared = attrs.fields_dict(type(given))
+    names = (name for name in jit.own_fields(given) if name not in declared or declared[name].init)
+    return [name for name in names if name != "options"]
+
+
+def _with(agent: Agent, fields: dict[str, Any]) -> Agent:
+    twin = copy.copy(agent)
+    for name, value in (jit.own_fields(agent) | fields).items():
+        object.__setattr__(twin, name, value)
+    return twin
+
+
 def unprepared(agent: Agent) -> Agent:
     """An agent as it was given; a trained one with any setting that has been assigned since."""
     if (training := training_of(agent)) is None:
         return agent
-    given, before = copy.copy(training.beginning.given), training.beginning.loop.agent
-    for field in attrs.fields(type(given)):
-        value = getattr(agent, field.name)
-        is_setting = field.init and field.name != "options"
-        is_plain = isinstance(value, Schedule) or not jit.is_object(value)
-        if is_setting and is_plain and not is_same(getattr(before, field.name), value):
-            object.__setattr__(given, field.name, value)
-        if missing := missing_in(getattr(given, field.name)):
+    return checked_whole(_with(training.beginning.given, training.assigned(agent)))
+
+
+def checked_whole(given: Agent) -> Agent:
+    for name, value in jit.own_fields(given).items():
+        if missing := missing_in(value):
             raise ValueError(
-                f"This {type(agent).__name__} lacks a part of its setting '{field.name}':"
+                f"This {type(given).__name__} lacks a part of its setting '{name}':"
                 f" {missing.why}. Make the agent as before, and give the results beside it, as in"
                 " run(world, agent, start_from=results) or play(world, agent, results)"
             )
@@ -120,18 +143,20 @@ def take_over(task: Task, training: Training, trained: Agent, loop: Any = None) 
         places = {option: place for place, option in enumerate(options)}
         numbers = np.array([places.get(option, NONE) for option in beginning.options])
         revision.apply(task, [own.get(option, option) for option in options], numbers)
-    merge = Merge(is_same_task)
+    merge = Merge()
     if loop is None:
-        merge(fresh, beginning.loop.agent, trained)
+        merge(fresh, _with(beginning.loop.agent, training.assigned(trained)), trained)
     else:
         loop.follow_revision()
         merge(loop, beginning.loop, training.ending.loop)
     if not is_same_task:
-        check_whole(merge.lost, trained)
+        refuse_lost(merge.lost, trained)
     task.make_room()
     if not is_same_task and not fresh.fixed_options:
-        is_extended = task.options.calls.primitive[: task.n_options] == NONE
-        revision.apply(task, task.option_list, np.arange(task.n_options), is_extended)
+        # Only in an MDP are the states that it remembers sure to be states of the new world.
+        is_stale = task.options.calls.primitive[: task.n_options] == NONE
+        is_stale |= task.env.traits.model is None and not training.is_in_same_world(task)
+        revision.apply(task, task.option_list, np.arange(task.n_options), is_stale)
     if trained.options is not None and trained.options != training.options:
         object.__setattr__(fresh, "options", [own.get(o, o) for o in trained.options])
         revision.follow_assignment(task)
@@ -155,7 +180,7 @@ def _outline(option: Option) -> Any:
     return option.name, list(map(_outline, option.over))
 
 
-def check_whole(lost: dict[str, str], agent: Agent) -> None:
+def refuse_lost(lost: dict[str, str], agent: Agent) -> None:
     for path, why in lost.items():
         raise ValueError(f"This {type(agent).__name__} cannot go on without {path}: {why}")
 

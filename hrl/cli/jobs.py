@@ -116,7 +116,10 @@ def _resume(config: Config) -> tuple[list[int], dict[str, Any] | None]:
 
     warn = functools.partial(print, file=sys.stderr)
     batches = Study(config.out).resume(config.identity(), is_current, warn)
-    held = {seed for batch in batches for seed in batch.seeds}
+    holders = (holder for batch in batches for holder in batch.agents)
+    held = {
+        s for holder in holders if {*holder.left_out} <= {*config.leave_out} for s in holder.seeds
+    }
     version = batches[0].provenance["sources"] if batches else None
     return [seed for seed in config.seeds if seed not in held], version
 

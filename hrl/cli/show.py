@@ -93,7 +93,7 @@ def _options(subject: Subject) -> None:
 def _episode(subject: Subject) -> None:
     if subject.job is None:
         raise ConfigError("An episode needs an agent")
-    agent = build_agent(subject.config, subject.options)
+    agent = build_agent(subject.config, scene(subject.config)[1])
     played = hrl.play(subject.world, agent, Results([subject.job]))
     subject.figure("episode", hrl.draw.episode, played)
 

@@ -1,6 +1,9 @@
 """Digests of the numbers in arrays and objects, the same in any process."""
 
+import contextlib
 import hashlib
+import io
+import pickle
 from collections.abc import Iterable
 from typing import Any
 
@@ -27,3 +30,14 @@ def object_digest(root: Any) -> str:
         else:
             pending += jit.lasting_children(item)
     return array_digest(arrays)
+
+
+def contents_digest(thing: Any) -> str | None:
+    """The same for an object of any library and an untouched copy of it; None if it cannot tell."""
+    for has_no_cycle in (True, False):
+        pickler = pickle.Pickler(contents := io.BytesIO())
+        pickler.fast = has_no_cycle  # So that it does not matter which parts are shared.
+        with contextlib.suppress(Exception):
+            pickler.dump(thing)
+            return hashlib.sha256(contents.getbuffer()).hexdigest()[:16]
+    return None

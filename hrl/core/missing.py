@@ -12,13 +12,13 @@ class NotKept(AttributeError):
 
 
 class Missing:
-    """Any use of it says what it was, and why it is not here."""
+    """Any use of it says what it was, and why it is not here. `digest` is of what it held."""
 
     compiles = False
     is_stored = False
 
-    def __init__(self, why: str) -> None:
-        self.why = why
+    def __init__(self, why: str, digest: str | None = None) -> None:
+        self.why, self.digest = why, digest
 
     def __repr__(self) -> str:
         return f"Missing({self.why!r})"

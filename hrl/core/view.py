@@ -85,6 +85,11 @@ class Indexer(Protocol):
 
     def index(self, state: State) -> int: ...
 
+    @property
+    def meaning(self) -> str:
+        """In an MDP, a digest of which states share which rows."""
+        return ""
+
     def names(self, rows: np.ndarray) -> np.ndarray:
         """What results call these rows."""
         return rows
@@ -113,6 +118,7 @@ class ViewIndexer(Indexer):
 
     function: Any
     size: int
+    meaning: str = attrs.field(default="", metadata=checks.PYTHON_ONLY)
 
     def index(self, state: State) -> int:
         index = self.function(state)

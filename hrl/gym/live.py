@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import hashlib
+import re
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -10,6 +12,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core import checks
+from hrl.core.digests import contents_digest
 from hrl.core.labels import Labels
 from hrl.core.protocols import Traits, World
 from hrl.core.random import Random
@@ -43,7 +46,22 @@ def live(id: Any, *, gamma: float = 0.99, view: Any = None, **settings: Any) -> 
     view = view.function if isinstance(view, View) else view
     observations = values_of(env.observation_space) if view is None else None
     make = functools.partial(open_env, id if isinstance(id, str) or callable(id) else env, settings)
-    return Live(name, make, view, actions, observations, time_limit(env), gamma)
+    numbering = _spelled((env.observation_space, env.action_space) if view is None else actions)
+    return Live(
+        name, make, view, actions, observations, time_limit(env), numbering, _digest(env), gamma
+    )
+
+
+def _spelled(thing: Any) -> str:
+    text = re.sub(r" at 0x\w+", "", repr(thing))
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _digest(env: Any) -> str:
+    """Of its wrappers, its settings, and those of its attributes that are plain data."""
+    own = {name: x for name, x in vars(env.unwrapped).items() if not name.startswith("_")}
+    plain = {name: x for name, x in own.items() if isinstance(x, int | float | str | np.ndarray)}
+    return _spelled((str(env), env.spec and env.spec.kwargs, contents_digest(plain)))
 
 
 def _is_continuous(space: Any) -> bool:
@@ -63,6 +81,8 @@ class Live:
     actions: range
     observations: range | None
     max_episode_steps: int | None
+    numbering: str
+    digest: str
     gamma: float = checks.setting(attrs.NOTHING, checks.number, 0, 1)
     compiles: ClassVar[bool] = False
     is_stored: ClassVar[bool] = False
@@ -119,7 +139,7 @@ class LiveWorld(World):
         traits = Traits(
             given=given,
             actions=actions,
-            numbering=f"live-{actions.digest}",
+            numbering=f"live-{given.numbering}",
             max_episode_steps=given.max_episode_steps,
             can_cut=True,
             is_live=True,
@@ -173,7 +193,7 @@ class LiveWorld(World):
         return ViewIndexer(self.bind(view.function), view.size)
 
     def digest(self) -> str:
-        return f"{self.traits.given.name} {self.gamma}"
+        return _spelled((self.traits.given.digest, self.gamma))
 
     def guard(self) -> contextlib.AbstractContextManager[None]:
         """Some environments draw from NumPy's global generator, which their users cannot help."""

@@ -7,9 +7,9 @@ arguments as the interpreter would have left them. No other package knows that n
 from hrl.jit import numeric  # noqa: F401  (It registers its overloads.)
 from hrl.jit.callbacks import Callback
 from hrl.jit.compiled import Compiled, call, uncompiled
-from hrl.jit.copying import all_parts, clone, detached, is_plain, overwrite, own_fields
+from hrl.jit.copying import all_parts, clone, detached, is_plain, overlapping, overwrite, own_fields
 from hrl.jit.errors import CompileError
-from hrl.jit.fingerprint import fingerprint
+from hrl.jit.fingerprint import fingerprint, settled
 from hrl.jit.functions import large
 from hrl.jit.interrupts import Cancelled, listen, poll, stopped_by
 from hrl.jit.layout import SHAPE
@@ -27,6 +27,7 @@ from hrl.jit.natives import (
     wrapping_add,
     wrapping_multiply,
 )
+from hrl.jit.objects import is_frozen
 from hrl.jit.origins import (
     captured_by,
     closure_of,
@@ -83,6 +84,7 @@ __all__ = [
     "floats",
     "from_words",
     "is_builtin",
+    "is_frozen",
     "is_jitted",
     "is_library",
     "is_named_tuple",
@@ -96,6 +98,7 @@ __all__ = [
     "members",
     "module_of",
     "names_in",
+    "overlapping",
     "overwrite",
     "own_fields",
     "part",
@@ -105,6 +108,7 @@ __all__ = [
     "replaced",
     "scratch_of",
     "select",
+    "settled",
     "stopped_by",
     "uncompiled",
     "value_at",

@@ -48,14 +48,21 @@ class Compiled:
     ) -> None:
         self.function, self.arguments = function, arguments
         self.interpreted = _interpreting.get()
-        self._specialise, self._frees_closures = specialise, True
-        self.lay_out()
+        self.specialise, self._frees_closures = specialise, True
+        self._lay_out()
 
-    def lay_out(self) -> None:
+    def _lay_out(self, earlier: Layout | None = None) -> None:
         with _shortened():
-            self._layout = Layout(self.arguments, self._specialise, self._frees_closures)
+            self._layout = Layout(
+                self.arguments, self.specialise, self._frees_closures, earlier=earlier
+            )
         self._address = self._layout.words.ctypes.data
         self._entry: Any = None
+
+    def follow(self, specialise: bool) -> None:
+        """Lay out again, after any change to the arguments."""
+        self.specialise = specialise
+        self._lay_out(self._layout)
 
     @property
     def has_user_code(self) -> bool:
@@ -73,14 +80,14 @@ class Compiled:
                 raise
             # Some code needs a constant, as in an index into a tuple of mixed types.
             self._frees_closures = False
-            self.lay_out()
+            self._lay_out()
             self.compile()
 
     def __call__(self) -> Any:
         if self.interpreted:
             return self.function(*self.arguments)
         if self._layout.has_user_code and not self._layout.is_current():
-            self.lay_out()
+            self._lay_out()
         self.compile()
         self._layout.store()
         try:

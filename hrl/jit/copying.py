@@ -107,7 +107,7 @@ def _below(value: Any) -> Iterable[Any]:
 
 def _copied_arrays(arrays: list[np.ndarray]) -> dict[int, Any]:
     copies: dict[int, Any] = {}
-    for group in _overlapping([array for array in arrays if not array.dtype.hasobject]):
+    for group in overlapping([array for array in arrays if not array.dtype.hasobject]):
         if not any(array.flags.writeable for array in group):
             copies |= {id(array): array for array in group}
         elif len(group) == 1:
@@ -117,7 +117,7 @@ def _copied_arrays(arrays: list[np.ndarray]) -> dict[int, Any]:
     return copies
 
 
-def _overlapping(arrays: list[np.ndarray]) -> Iterator[list[np.ndarray]]:
+def overlapping(arrays: list[np.ndarray]) -> Iterator[list[np.ndarray]]:
     """The arrays, in groups that lie in the same stretch of memory."""
     group: list[np.ndarray] = []
     end = 0

@@ -6,10 +6,12 @@ code that it cannot read counts as new in each object, and data that it cannot r
 the compiler.
 """
 
+import contextlib
 import enum
 import functools
 import hashlib
 from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -164,11 +166,29 @@ def _spelled(value: Any) -> object:
 _own_walks: dict[Any, _Walk] = {}
 
 
+_settled: ContextVar[dict[type, _Walk] | None] = ContextVar("settled", default=None)
+
+
+@contextlib.contextmanager
+def settled(walks: dict[type, Any]) -> Iterator[None]:
+    """Meanwhile each class is taken to be as it was when it first came into these `walks`."""
+    token = _settled.set(walks)
+    try:
+        yield
+    finally:
+        _settled.reset(token)
+
+
 def _walked(thing: Any) -> _Walk:
     """hrl's own code is walked again only if one of its names has been given another value."""
+    known = _settled.get() if isinstance(thing, type) else None
+    if known is not None and thing in known:
+        return known[thing]
     walk = _own_walks.get(thing)
     if walk is None or not walk.is_current():
         walk = _Walk(thing)
         if walk.is_own:
             _own_walks[thing] = walk
+    if known is not None:
+        known[thing] = walk
     return walk

@@ -35,6 +35,8 @@ class Layout:
     Attributes:
         frees_closures: whether, in a switch, functions take their closures' data as arguments.
         has_freed: whether any does.
+
+    The unchanging items of switches are not laid out again, if an `earlier` layout has them.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class Layout:
         specialise: bool = False,
         frees_closures: bool = True,
         is_item: bool = False,
+        earlier: "Layout | None" = None,
     ) -> None:
         self._specialise, self.frees_closures, self._is_item = specialise, frees_closures, is_item
         self.has_user_code = self.has_freed = False
@@ -55,6 +58,8 @@ class Layout:
         self._users_numbers: list[tuple[Any, str, Node]] = []
         self._open: set[int] = set()
         self._held: list[Any] = []
+        self._items: dict[int, tuple[Any, Layout]] = {}
+        self._earlier_items = earlier._items if earlier else {}
         self._switches: dict[int, Any] = {}
         self.arguments = [self._visit(argument) for argument in arguments]
         if None in self.arguments:
@@ -112,8 +117,7 @@ class Layout:
             members: dict[Any, list[int]] = {}
             for i, item in enumerate(switch.items):
                 key: Any = i
-                if all(is_frozen(type(part)) for part in parts_of(item) if is_object(part)):
-                    layout = Layout((item,), frees_closures=self.frees_closures, is_item=True)
+                if layout := self._layout_of(item):
                     key = layout.arguments[0].kind, digest(layout.links)
                     branches.setdefault(key, Series()).append(layout)
                 else:
@@ -124,6 +128,15 @@ class Layout:
             branched = switch.branched(list(branches.values()), list(members.values()))
             self._switches[id(switch)] = branched
         return self._visit(self._switches[id(switch)])
+
+    def _layout_of(self, item: Any) -> "Layout | None":
+        """That of an item of a switch, if nothing in it can be assigned to."""
+        if id(item) in self._earlier_items:
+            self._items[id(item)] = self._earlier_items[id(item)]
+        elif all(is_frozen(type(part)) for part in parts_of(item) if is_object(part)):
+            layout = Layout((item,), frees_closures=self.frees_closures, is_item=True)
+            self._items[id(item)] = item, layout
+        return self._items.get(id(item), (None, None))[1]
 
     def _visit_series(self, layouts: Series) -> Node:
         first, words = layouts[0], np.concatenate([layout.words for layout in layouts])

@@ -18,8 +18,30 @@ def is_array(part: Any) -> bool:
     return isinstance(part, np.ndarray | Local | list)
 
 
+def labelled(option: Option, labels: Labels | None, actions: Labels) -> Option:
+    """An option whose arrays are by this world's numbers, told whose they are."""
+    over = [labelled(child, labels, actions).standing_for(child) for child in option.over]
+    whose: dict[str, Any] = {} if over == list(option.over) else {"over": over}
+    if labels and not option.labels and not option.view and any(map(is_array, option.parts)):
+        whose["labels"] = labels
+    if not option.actions and is_array(option.policy):
+        whose["actions"] = actions
+    return attrs.evolve(option, **whose) if whose else option
+
+
+def bounded(option: Option) -> Option:
+    """One whose π is by label, with no I or β that would let it act beyond those labels."""
+    if not option.labels or option.view or not is_array(option.policy):
+        return option
+    n, (can_start, _, beta) = len(option.labels), option.parts
+    can_start = np.ones(n, bool) if can_start is None or can_start is True else can_start
+    beta = np.full(n, float(beta)) if isinstance(beta, int | float) else beta
+    return attrs.evolve(option, initiation=can_start, termination=beta)
+
+
 def carried(option: Option, labels: Labels | None, actions: Labels) -> Option:
     """The same behaviour, in arrays for these actions and, unless they are None, these labels."""
+    option = bounded(option) if labels is None or _differ(option.labels, labels) else option
     parts, subgoal = list(option.parts), option.subgoal
     if _differ(option.actions, actions) and is_array(option.policy) and not option.over:
         parts[1] = _with_actions(option, actions)

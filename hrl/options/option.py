@@ -57,6 +57,7 @@ class Option:
     subgoal: tuple[int, ...] = ()
     labels: Labels | None = checks.converted(Labels.of, None, kw_only=True)
     actions: Labels | None = checks.converted(Labels.of, None, kw_only=True)
+    _source: "Option | None" = attrs.field(init=False, default=None, metadata=jit.SCRATCH)
     depth: int = attrs.field(init=False, default=0)
     compiles: ClassVar[bool] = False
 
@@ -70,6 +71,16 @@ class Option:
     @property
     def parts(self) -> tuple[Any, Any, Any]:
         return self.initiation, self.policy, self.termination
+
+    @property
+    def source(self) -> "Option":
+        """The option that a user gave, of which this may be a fixed copy."""
+        return self._source or self
+
+    def standing_for(self, source: "Option") -> "Option":
+        if source is not self:
+            object.__setattr__(self, "_source", source.source)
+        return self
 
     def __repr__(self) -> str:
         return f"Option({self.name!r})"

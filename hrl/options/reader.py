@@ -44,10 +44,12 @@ class Reader:
         self.option = carried(option, states, actions)
         self.name, self.states = name, states
         self.choices = Labels(names_of(list(option.over))) if option.over else actions
-        self.parts: list[Any] = [True if option.initiation is None else self.option.initiation]
+        self.parts: list[Any] = [True if self.option.initiation is None else self.option.initiation]
         self.parts += [self.option.policy, self.option.termination]
+        if np.isscalar(can_start := self.parts[INITIATION]) and can_start not in (0, 1):
+            raise self.refusal(f"has the initiation {can_start!r}. To list states, use a set")
         self.answer = [self._reading(which) for which in range(3)]
-        self._holds_numbers = self._is_array(POLICY)
+        self._holds_numbers = self.is_array(POLICY)
         self._checked: set[int] = set()
 
     def refusal(self, problem: str, state: int | None = None) -> ValueError:
@@ -69,7 +71,7 @@ class Reader:
             return lambda label: _hashable(label) in part
         if isinstance(part, Mapping):
             return lambda label: part.get(_hashable(label), _LEFT_OUT[which])
-        return functools.partial(self._entry, which) if self._is_array(which) else lambda _: part
+        return functools.partial(self._entry, which) if self.is_array(which) else lambda _: part
 
     def _entry(self, which: int, label: Any) -> Any:
         part, labels = self.parts[which], None if self.option.view else self.option.labels
@@ -78,12 +80,17 @@ class Reader:
         if (state := states.find(_hashable(label))) < 0 and labels:
             return ELSEWHERE[which]
         if not 0 <= state < len(part):
-            raise IndexError(f"An option's array of {len(part)} entries has none for {label}")
+            hint = "To list states, use a set"
+            raise IndexError(
+                f"An option's array of {len(part)} entries has none for {label}. {hint}"
+            )
         return part[state]
 
-    def _is_array(self, which: int) -> bool:
+    def is_array(self, which: int) -> bool:
         part = self.parts[which]
-        return is_array(part) or (isinstance(part, tuple) and part not in self.choices)
+        return is_array(part) or (
+            isinstance(part, tuple | range) and not (which == POLICY and part in self.choices)
+        )
 
     def _answers(self, which: int, states: np.ndarray) -> Any:
         """`answer` in many states: an array, or else a list."""
@@ -104,7 +111,7 @@ class Reader:
         for label in part if isinstance(part, Set | Mapping) else ():
             if label not in self.states:
                 raise self.refusal(f"has the unknown state {label!r} in its {what}")
-        if not self._is_array(which):
+        if not self.is_array(which):
             return
         names_choices = isinstance(part, list) and len(part) == n and isinstance(part[0], str)
         if not isinstance(part, Local) and not (which == POLICY and names_choices):
@@ -204,9 +211,9 @@ class Reader:
         return [(choice, chance / total) for choice, chance in pairs if chance]
 
     def _number(self, choice: Any, label: Any) -> int:
-        over = self.option.over
-        is_option = isinstance(choice, Option) and choice in over
-        number = over.index(choice) if is_option else self.choices.number(_hashable(choice))
+        over = [o.source for o in self.option.over] if isinstance(choice, Option) else []
+        is_option = bool(over) and choice.source in over
+        number = over.index(choice.source) if is_option else self.choices.number(_hashable(choice))
         if number < 0:
             problem = f"picks {choice!r}{{here}}, but it can pick {self.choices!r}"
             raise self._refusal(problem, label)

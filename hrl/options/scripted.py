@@ -10,6 +10,7 @@ from hrl.core.protocols import OptionSet, World
 from hrl.core.random import Random
 from hrl.core.steps import State
 from hrl.options.calls import NONE, Calls
+from hrl.options.carrying import labelled
 from hrl.options.option import Option
 from hrl.options.scripts import script_of
 
@@ -86,3 +87,7 @@ class ScriptedOptions(OptionSet):
         if not 0 <= beta <= 1:
             raise BadTermination(beta, call, state)
         return beta
+
+    def listed(self) -> list[Option]:
+        traits, options = self.world.traits, self.calls.options[: self.calls.n_options]
+        return [labelled(option, traits.observations, traits.actions) for option in options]

@@ -19,7 +19,7 @@ from hrl.core.sparse import AliasSampler, row_starts
 from hrl.core.states import StateFinder
 from hrl.core.steps import State
 from hrl.options.calls import NONE
-from hrl.options.carrying import ELSEWHERE, is_array
+from hrl.options.carrying import ELSEWHERE, bounded
 from hrl.options.option import Option
 from hrl.options.reader import INITIATION, POLICY, Reader, read_through_view
 
@@ -51,7 +51,7 @@ def script_of(option: Option, name: str, world: World) -> _Script:
     if world.traits.is_live:
         return _interpreted(option, name, world)
     if option.view is None:
-        return _Script(*(_compiled(option, name, which, world) for which in range(3)))
+        return _Script(*(_compiled(bounded(option), name, which, world) for which in range(3)))
     indexer = world.indexer(option.view)
     can_start, policy, beta = read_through_view(option, name, indexer.size, actions).parts
     return _Script(
@@ -64,9 +64,9 @@ def script_of(option: Option, name: str, world: World) -> _Script:
 def _compiled(option: Option, name: str, which: int, world: World) -> Any:
     """One part of an option without a view. Here a number is that of an action."""
     part, actions = option.parts[which], world.traits.actions
-    if isinstance(part, Set | Mapping) or is_array(part):
-        return _listed(option, name, which, world)
     reader = Reader(option, name, None, actions)
+    if isinstance(part, Set | Mapping) or reader.is_array(which):
+        return _listed(option, name, which, world)
     if not callable(part):
         is_named = which == POLICY and not isinstance(part, int | float | np.number)
         part = _Constant(reader.policy_at(None)[0][0] if is_named else reader.parts[which]).at
@@ -79,11 +79,12 @@ def _compiled(option: Option, name: str, which: int, world: World) -> Any:
 def _listed(option: Option, name: str, which: int, world: World) -> Any:
     """A part that lists some states. Its last row is for all the others."""
     part = option.parts[which]
-    states = option.labels if is_array(part) else Labels(part)
+    is_array = not isinstance(part, Set | Mapping)
+    states = option.labels if is_array else Labels(part)
     if states is None:
         raise TypeError(
             f"Option '{name}' has an array by the number of a state, which a simulator has not."
-            " Make it a function of the state, or give the option a view, or labels="
+            " Make it a function of the state, or list its states in a set or a dict"
         )
     try:
         row_of = StateFinder.of(states, world.traits.some_state).find
@@ -94,7 +95,7 @@ def _listed(option: Option, name: str, which: int, world: World) -> Any:
     if which == INITIATION:
         return _ByRow(row_of, np.isin(np.arange(len(states) + 1), reader.initiation())).at
     if which != POLICY:
-        elsewhere = ELSEWHERE[which] if is_array(part) else 0.0
+        elsewhere = ELSEWHERE[which] if is_array else 0.0
         return _ByRow(row_of, np.append(reader.termination(every), elsewhere)).at
     place, choice, probability = reader.policy(every)
     policy = np.zeros((len(states) + 1, len(reader.choices)))

@@ -1,5 +1,6 @@
 """Options that are learned weights: softmax policies, and sigmoid terminations."""
 
+import functools
 import math
 from typing import Any, ClassVar
 
@@ -12,6 +13,7 @@ from hrl.core.checks import PYTHON_ONLY
 from hrl.core.protocols import OptionSet, World
 from hrl.core.random import Random, draw
 from hrl.core.steps import State
+from hrl.core.view import ViewOutOfRange
 from hrl.options.calls import Calls
 from hrl.options.option import Option
 
@@ -28,7 +30,7 @@ class SoftmaxOptions(OptionSet):
     Attributes:
         theta, vartheta: tables, with a column for each action of each option, and for each option.
         pi: the π that was last asked for.
-        rows: what those tables' rows are, as keywords of `Option`.
+        rows: what `listed` must know of those tables' rows, and of where actions exist.
     """
 
     world: World
@@ -79,7 +81,35 @@ class SoftmaxOptions(OptionSet):
             rows["labels"], theta, vartheta = labels, theta[used], vartheta[used]
         if (index := rows.pop("index", None)) is not None:
             theta, vartheta = theta[index], vartheta[index]
-        return as_options(theta, vartheta, self.temperature, **rows)
+        if (simulator := rows.pop("simulator", None)) is None:
+            return as_options(theta, vartheta, self.temperature, **rows)
+        by_option = theta.reshape(*vartheta.shape, -1).swapaxes(0, 1) / self.temperature
+        see, options = rows["view"].function, []
+        for o, (weights, beta) in enumerate(zip(by_option, special.expit(vartheta).T, strict=True)):
+            policy = functools.partial(_draw_allowed, simulator, see, jit.constant(weights))
+            termination = functools.partial(_seen_in, see, jit.constant(beta))
+            options.append(Option(None, policy, termination, f"option {o}"))
+        return options
+
+
+def _draw_allowed(simulator: Any, see: Any, weights: np.ndarray, state: State, rng: Random) -> int:
+    """By the Gumbel-max rule, which draws from a softmax."""
+    row, best, chosen = _row(see, state, len(weights)), -math.inf, -1
+    for a in range(weights.shape[1]):
+        score = weights[row, a] - math.log(1e-300 - math.log(1.0 - rng.random()))
+        if simulator.allows(state, a) and score > best:
+            best, chosen = score, a
+    return chosen
+
+
+def _row(see: Any, state: State, size: int) -> int:
+    if not 0 <= see(state) < size:
+        raise ViewOutOfRange(see(state), size, state)
+    return int(see(state))
+
+
+def _seen_in(see: Any, values: np.ndarray, state: State) -> float:
+    return values[_row(see, state, len(values))]
 
 
 def as_options(

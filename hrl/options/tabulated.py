@@ -1,5 +1,6 @@
 """A set of options on an MDP, in the sparse arrays that learning, planning and search share."""
 
+import contextlib
 from typing import Any
 
 import attrs
@@ -12,7 +13,7 @@ from hrl.core.random import Random, own_randomness
 from hrl.core.sparse import AliasSampler, SparseIndex, entries_of, row_of_entries, row_starts
 from hrl.options import columns as kinds
 from hrl.options.calls import NONE, Calls
-from hrl.options.carrying import carried, is_array
+from hrl.options.carrying import carried, labelled
 from hrl.options.option import Local, Option
 from hrl.options.tabulation import IDLE, Entries, tabulate
 from hrl.worlds.mdp import MDP
@@ -115,7 +116,10 @@ class TabulatedOptions(OptionSet):
         return self.beta[entry] if entry >= 0 else 1.0
 
     def listed(self) -> list[Option]:
-        return [_labelled(o, self.mdp) for o in self.calls.options[: self.calls.n_options]]
+        mdp, options = self.mdp, self.calls.options[: self.calls.n_options]
+        # A view that is an array is by this world's numbers too.
+        options = [without_functions(o, mdp) if _has_numbered_view(o) else o for o in options]
+        return [labelled(option, mdp.labels, mdp.actions) for option in options]
 
     def pairs(self, columns: str) -> SparseIndex:
         if columns != kinds.ACTIONS:
@@ -158,10 +162,13 @@ def without_functions(option: Option, mdp: MDP) -> Option:
     """The option in arrays, which never change and can be stored, if it has a function or view."""
     if not _has_functions(option):
         return option
-    try:  # So that it has an action where the goals are, for a world whose goals are elsewhere.
-        return TabulatedOptions.of(mdp.without_goals(), [option]).first_in_arrays()
-    except Exception:
-        return TabulatedOptions.of(mdp, [option]).first_in_arrays()
+    # If it has an action where the goals are, it can be carried to a world with other goals.
+    endless = attrs.evolve(mdp, terminal=np.zeros(mdp.n_states, bool))
+    for world in (mdp.without_goals(), endless):
+        with contextlib.suppress(Exception):
+            if not world.terminal.any():
+                return TabulatedOptions.of(world, [option]).first_in_arrays()
+    return TabulatedOptions.of(mdp, [option]).first_in_arrays()
 
 
 def _has_functions(option: Option) -> bool:
@@ -169,15 +176,9 @@ def _has_functions(option: Option) -> bool:
     return is_coded or any(map(_has_functions, option.over))
 
 
-def _labelled(option: Option, mdp: MDP) -> Option:
-    """An option whose arrays are by this world's numbers, told whose they are."""
-    if option.view is not None:
-        is_by_number = not callable(option.view.function)
-        return without_functions(option, mdp) if is_by_number else option
-    over = [_labelled(child, mdp) for child in option.over]
-    if option.labels is None and any(map(is_array, option.parts)):
-        return attrs.evolve(option, over=over, labels=mdp.labels, actions=mdp.actions)
-    return option if over == list(option.over) else attrs.evolve(option, over=over)
+def _has_numbered_view(option: Option) -> bool:
+    is_own = option.view is not None and not callable(option.view.function)
+    return is_own or any(map(_has_numbered_view, option.over))
 
 
 def _starts(mdp: MDP, primitive: np.ndarray, extended: dict[int, np.ndarray]) -> SparseIndex:

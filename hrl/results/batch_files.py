@@ -45,7 +45,7 @@ def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:
         "seeds": job.seeds,
         "unfinished": job.unfinished.tolist(),
         "shapes": job.shapes,
-        "agents": [holder.seeds for holder in job.agents],
+        "agents": [{"seeds": held.seeds, "left_out": held.left_out} for held in job.agents],
         "checksums": {name: zlib.crc32(contents) for name, contents in files.items()},
         **extra,
     }
@@ -90,8 +90,8 @@ class StoredBatch:
         self.provenance: dict[str, Any] = self.manifest["provenance"]
         self.shapes = {int(seed): x for seed, x in self.manifest.get("shapes", {}).items()}
         self.agents = [
-            StoredAgents(seeds, functools.partial(self._agents, i))
-            for i, seeds in enumerate(self.manifest.get("agents", []))
+            StoredAgents(held["seeds"], held["left_out"], functools.partial(self._agents, i))
+            for i, held in enumerate(self.manifest.get("agents", []))
         ]
 
     def _agents(self, i: int) -> list[bytes]:

@@ -4,6 +4,7 @@ import base64
 import collections
 import functools
 import math
+from pathlib import Path
 from types import CellType, FunctionType, MemberDescriptorType, MethodType, SimpleNamespace
 from typing import Any
 
@@ -27,17 +28,18 @@ class Decoder:
     def __init__(self, nodes: list[dict[str, Any]], frames: bytes) -> None:
         self._nodes, self._frames = nodes, memoryview(frames)
         self._constants: dict[int, Any] = {}
+        self._latest_frames: dict[int, Any] = {}
         self._definitions = Definitions()
 
     def decode(self, value: Any, place: int) -> Any:
         """`place` picks among the values of whatever differs by seed."""
-        self._place, self._built = place, dict(self._constants)
+        self._place, self._built = place, collections.ChainMap[int, Any]({}, self._constants)
         try:
             decoded = self._value(value)
         except ValueError:
             self._definitions = Definitions()  # What it lacks may be defined by the next time.
             raise
-        self._constants = {n: x for n, x in self._built.items() if _is_constant(x)}
+        self._constants |= {n: x for n, x in self._built.maps[0].items() if _is_constant(x)}
         return decoded
 
     def _value(self, value: Any) -> Any:
@@ -61,6 +63,8 @@ class Decoder:
                 return np.dtype(dtype).type(number)
             case {"frozenset": items}:
                 return frozenset(map(self._value, items))
+            case {"path": text}:
+                return Path(text)
             case {"range": bounds}:
                 return range(*bounds)
         return base64.b64decode(value["bytes"])
@@ -122,10 +126,23 @@ class Decoder:
             node["frames"][frame],
             min(per_frame, node["count"] - frame * per_frame),
         )
-        raw = pa.decompress(self._frames[begin : begin + length], count * size, "zstd")
+        known, raw = self._latest_frames.get(number, (None, None))
+        if known != frame:
+            raw = pa.decompress(self._frames[begin : begin + length], count * size, "zstd")
+        if count > 1:
+            self._latest_frames[number] = frame, raw
         array = np.frombuffer(raw[place * size : (place + 1) * size], dtype).reshape(shape).copy()
         array.flags.writeable = node["writeable"]
         return array
+
+    def _view(self, node: dict[str, Any], number: int) -> np.ndarray:
+        dtype, base = (
+            np.lib.format.descr_to_dtype(self._value(node["dtype"])),
+            self._value(node["of"]),
+        )
+        if dtype.hasobject:
+            raise ValueError("A study holds no arrays of objects")
+        return np.ndarray(node["shape"], dtype, base, node["offset"], node["strides"])
 
     def _function(self, node: dict[str, Any], number: int) -> Any:
         module, path = node["name"]
@@ -171,6 +188,7 @@ _BUILDERS: dict[str, Any] = {
     "object": Decoder._object,
     "container": Decoder._container,
     "array": Decoder._array,
+    "view": Decoder._view,
     "function": Decoder._function,
     "method": Decoder._method,
     "partial": Decoder._partial,
@@ -179,7 +197,7 @@ _BUILDERS: dict[str, Any] = {
     "cells": lambda decoder, node, _: Cells(decoder._value(node["open"])),
     "labels": lambda decoder, node, _: Labels(decoder._value(node["names"])),
     "primitive": lambda decoder, node, _: Primitive(None, node["action"], True, node["name"]),
-    "missing": lambda decoder, node, _: Missing(node["why"]),
+    "missing": lambda decoder, node, _: Missing(node["why"], node.get("digest")),
 }
 
 

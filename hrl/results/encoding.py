@@ -5,6 +5,7 @@ import collections
 import enum
 import functools
 from collections.abc import Callable
+from pathlib import Path
 from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from hrl import jit
+from hrl.core.digests import contents_digest
 from hrl.core.labels import Cells, Labels
 from hrl.core.missing import Missing
 from hrl.options.option import Primitive
@@ -38,6 +40,7 @@ class Encoder:
         self.frames: list[Any] = []
         self.stand_ins: dict[int, Any] = {}
         self._size = 0
+        self._behind_varying: set[int] = set()
         self._known: dict[int, tuple[int, Any]] = {}
         self._fields: dict[tuple[int, str | None], list[Any]] = {}
         self._arrays: dict[int, list[Callable[[], np.ndarray]]] = {}
@@ -49,6 +52,7 @@ class Encoder:
             self._fields[id(owner), name] = list(values)
         for i, attributes in enumerate(snapshot.dicts):
             self._fields[id(attributes), None] = [moment.dicts[i] for moment in moments]
+        self._behind_varying |= {id(array.base) for array in snapshot.arrays}
         for i, array in enumerate(snapshot.arrays):
             self._arrays[id(array)] = [functools.partial(snapshot.contents, m, i) for m in moments]
 
@@ -79,6 +83,8 @@ class Encoder:
             return {"number": value.item(), "dtype": value.dtype.str}
         if isinstance(value, frozenset):
             return {"frozenset": self._all(value)}
+        if isinstance(value, Path):
+            return {"path": str(value)}
         if isinstance(value, range):
             return {"range": [value.start, value.stop, value.step]}
         return {"bytes": base64.b64encode(value).decode()} if isinstance(value, bytes) else None
@@ -93,7 +99,7 @@ class Encoder:
             why = "a study holds no world: give this agent to run or play, or read table.arrays()"
             return {"kind": "missing", "why": why}
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            return self._array(value)
+            return self._view(value) or self._array(value)
         if isinstance(value, Cells):
             return {"kind": "cells", "open": self.encode(value.numbers >= 0)}
         if isinstance(value, Labels):
@@ -105,7 +111,8 @@ class Encoder:
         node = self._container(value) or self._callable(value)
         if node is None and is_rebuildable(cls):
             node = self._object(value)
-        return node or {"kind": "missing", "why": f"a study cannot hold a {cls.__name__}"}
+        why = f"a study cannot hold a {cls.__name__}"
+        return node or {"kind": "missing", "why": why, "digest": contents_digest(value)}
 
     def _container(self, value: Any) -> dict[str, Any] | None:
         cls, extra = type(value), {}
@@ -156,6 +163,23 @@ class Encoder:
         if all(value is values[0] for value in values):
             return self.encode(values[0])
         return {"each": self._all(values)}
+
+    def _view(self, array: np.ndarray) -> dict[str, Any] | None:
+        """An array that lies in another's memory, and is not written for each seed."""
+        base = array.base
+        if not isinstance(base, np.ndarray) or not array.flags.writeable or not array.size:
+            return None
+        is_plain = base.flags.c_contiguous and base.flags.writeable and not base.dtype.hasobject
+        if not is_plain or id(base) in self._behind_varying:
+            return None
+        return {
+            "kind": "view",
+            "of": self.encode(base),
+            "dtype": self.encode(np.lib.format.dtype_to_descr(array.dtype)),
+            "shape": array.shape,
+            "offset": array.ctypes.data - base.ctypes.data,
+            "strides": array.strides,
+        }
 
     def _array(self, array: np.ndarray) -> dict[str, Any]:
         contents = self._arrays.get(id(array), [lambda: array])

@@ -11,6 +11,8 @@ from hrl.core import checks
 from hrl.core.sparse import MAX_ENTRIES
 from hrl.results.provenance import digest
 
+_HOLDERS = ("holders",)
+"""A key of `memo` that is no metric's name."""
 Columns = dict[str, np.ndarray]
 
 
@@ -66,7 +68,7 @@ class Job:
     batches: list[Any]
     settings: dict[str, Any] = attrs.Factory(dict)
     name: str = ""
-    memo: dict[str, np.ndarray] = attrs.field(factory=dict, init=False, repr=False)
+    memo: dict[Any, Any] = attrs.field(factory=dict, init=False, repr=False)
 
     @property
     def logs(self) -> list[str]:
@@ -136,27 +138,33 @@ class Job:
         return {seed: known[seed] for seed in self.seeds if seed in known}
 
     @property
+    def _holders(self) -> dict[int, Any]:
+        """By seed, the one that leaves out least. A study in format 1 has none."""
+        if _HOLDERS not in self.memo:
+            holders = [holder for batch in self.batches for holder in batch.agents]
+            holders.sort(key=lambda holder: len(holder.left_out))
+            known = {seed: holder for holder in reversed(holders) for seed in holder.seeds}
+            self.memo[_HOLDERS] = {seed: known.get(seed) for seed in self.seeds}
+        return self.memo[_HOLDERS]
+
+    @property
     def agents(self) -> list[Any]:
-        """The holders of its seeds' agents. A study in format 1 has none."""
-        wanted, holders = set(self.seeds), list[Any]()
-        for holder in (holder for batch in self.batches for holder in batch.agents):
-            if not wanted.isdisjoint(holder.seeds):
-                wanted, holders = wanted.difference(holder.seeds), [*holders, holder]
-        return holders
+        """The holders of its seeds' agents."""
+        return list(filter(None, dict.fromkeys(self._holders.values())))
 
     @property
     def keeps_agents(self) -> bool:
-        return bool(self.first_seed().agents)
+        return self._holders[self.seeds[0]] is not None
 
     def holder_of(self, seed: int) -> Any:
-        if seed not in self.seeds:
+        if seed not in self._holders:
             raise KeyError(f"'{self.name}' has no seed {seed!r}. {checks.suggest('', self.seeds)}")
-        if not (holders := self.on([seed]).agents):
+        if self._holders[seed] is None:
             raise ValueError(
                 f"'{self.name}' was stored in format 1, which keeps tables but not whole agents."
-                " Read them with results.table(...), or run it again"
+                " Read them with results.table(...)"
             )
-        return holders[0]
+        return self._holders[seed]
 
     def training(self, seed: int) -> Training:
         holder = self.holder_of(seed)

@@ -27,11 +27,14 @@ class KeptSeed(NamedTuple):
 
 
 class KeptAgents:
-    def __init__(self, beginning: Beginning, kept: dict[int, KeptSeed]) -> None:
+    def __init__(
+        self, beginning: Beginning, kept: dict[int, KeptSeed], left_out: list[str]
+    ) -> None:
+        self.left_out = left_out
         self._beginning, self._kept, self.seeds = beginning, kept, list(kept)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return StoredAgents, (self.seeds, self.files().copy)
+        return StoredAgents, (self.seeds, self.left_out, self.files().copy)
 
     def beginning(self) -> Beginning:
         return self._beginning
@@ -73,13 +76,13 @@ class KeptAgents:
 def _stored_options(task: Any, known: dict[int, Any]) -> dict[int, Option]:
     """By id, what is stored for each option: with its labels and, in an MDP, with no function."""
     mdp, stand_ins = task.env.traits.model, {}
-    if mdp is None or task.options.is_learned or not len(task.options.calls.extended):
+    if task.options.is_learned or not len(task.options.calls.extended):
         return {}
     for option, listed in zip(task.option_list, task.options.listed(), strict=True):
         if id(option) not in known:
             # An option that it calls may be undefined where it never calls it.
             with contextlib.suppress(ValueError):
-                listed = without_functions(listed, mdp)
+                listed = without_functions(listed, mdp) if mdp else listed
             stand_ins[id(option)] = listed
     return stand_ins
 
@@ -87,11 +90,13 @@ def _stored_options(task: Any, known: dict[int, Any]) -> dict[int, Option]:
 class StoredAgents:
     """`files` reads them. Nothing is built until it is asked for."""
 
-    def __init__(self, seeds: list[int], files: Callable[[], list[bytes]]) -> None:
-        self.seeds, self.files = seeds, files
+    def __init__(
+        self, seeds: list[int], left_out: list[str], files: Callable[[], list[bytes]]
+    ) -> None:
+        self.seeds, self.left_out, self.files = seeds, left_out, files
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return StoredAgents, (self.seeds, self.files().copy)
+        return StoredAgents, (self.seeds, self.left_out, self.files().copy)
 
     @functools.cached_property
     def _opened(self) -> tuple[dict[str, Any], Decoder]:

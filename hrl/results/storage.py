@@ -57,7 +57,8 @@ class Study:
         version = self.home(job.config) / provenance.digest(sources)
         record = {**provenance.environment(), **job.batches[0].provenance, "sources": sources}
         files = encode(job, {"provenance": record, "order": order or time.time_ns()})
-        final = version / f"seeds-{job.seeds[0]}-{job.seeds[-1]}-{provenance.digest(job.seeds)[:8]}"
+        held_digest = provenance.digest([job.seeds, [held.left_out for held in job.agents]])
+        final = version / f"seeds-{job.seeds[0]}-{job.seeds[-1]}-{held_digest[:8]}"
         temporary = version / f".{uuid.uuid4().hex}"
         temporary.mkdir(parents=True)
         try:

@@ -1,11 +1,13 @@
 """Where a seed starts, when its agent is trained or it goes on from earlier results."""
 
+from typing import Any
+
 import numpy as np
 
 from hrl import jit
 from hrl.agents.agent import Agent
-from hrl.agents.trained import Training, check_whole, take_over
-from hrl.results.job import Job
+from hrl.agents.trained import Training, refuse_lost, take_over
+from hrl.results.job import Job, seed_starts
 from hrl.runner.loop import Loop
 from hrl.runner.worker import Start, abandoned
 
@@ -13,38 +15,44 @@ from hrl.runner.worker import Start, abandoned
 def from_trained(prepared: Loop, training: Training, agent: Agent) -> Start:
     """A new run, counted from 0, in which only the agent's clock goes on."""
     loop = jit.clone(prepared)
-    check_whole(take_over(loop.task, training, agent), agent)
+    refuse_lost(take_over(loop.task, training, agent), agent)
     loop.follow_revision()
     loop.count_from_here()
     return Start(loop, training.ending.memory)
 
 
-def from_earlier(
-    prepared: Loop, earlier: Job, columns: list[str], every: int | None, seed: int
-) -> Start:
-    """The same run, going on. Its checkpoints have these `columns`, and come `every` so often."""
-    job, loop = earlier.on([seed]), jit.clone(prepared)
-    training = job.training(seed)
-    agent = training.agent()
-    check_whole(take_over(loop.task, training, agent, loop), agent)
-    loop.follow_revision()
-    curves = _rows(job, "curves", list(loop.columns()))
-    rows = [(curves[:-1] if job.unfinished[0] else curves).ravel()]
-    is_same_limit = loop.row_limit == training.ending.loop.row_limit
-    if not (training.is_in_same_world(loop.task) and is_same_limit):
-        rows += abandoned(loop)
-    evaluations = np.empty((0, 1))
-    if job.facts["evaluations"]:
-        evaluations = _rows(job, "evaluations", ["total_steps", *columns])
+class Earlier:
+    """A job whose runs go on. Its checkpoints must have these `columns`."""
+
+    def __init__(self, job: Job, prepared: Loop, columns: list[str]) -> None:
+        self.job, self.prepared = job, prepared
+        self.curves = _by_seed(job, "curves", list(prepared.columns()))
+        self.unfinished = dict(zip(job.seeds, job.unfinished, strict=True))
+        self.evaluations: dict[int, Any] = {}
+        if job.facts["evaluations"]:
+            self.evaluations = _by_seed(job, "evaluations", ["total_steps", *columns])
+
+    def start(self, seed: int) -> Start:
+        loop, training = jit.clone(self.prepared), self.job.training(seed)
+        agent = training.agent()
+        refuse_lost(take_over(loop.task, training, agent, loop), agent)
+        loop.follow_revision()
+        curves = self.curves[seed]
+        rows = [(curves[:-1] if self.unfinished[seed] else curves).ravel()]
+        is_same_limit = loop.row_limit == training.ending.loop.row_limit
+        if not (training.is_in_same_world(loop.task) and is_same_limit):
+            rows += abandoned(loop)
+        evaluations = list(self.evaluations.get(seed, []))
         # The checkpoint at the end of the earlier run is not one of this run's.
-        if every == job.config["evaluate_every"] and evaluations[-1, 0] % every:
-            evaluations = evaluations[:-1]
-    return Start(loop, training.ending.memory, tuple(rows), tuple(evaluations))
+        if evaluations and evaluations[-1][0] % self.job.config["evaluate_every"]:
+            evaluations.pop()
+        return Start(loop, training.ending.memory, tuple(rows), tuple(evaluations))
 
 
-def _rows(job: Job, log: str, columns: list[str]) -> np.ndarray:
+def _by_seed(job: Job, log: str, columns: list[str]) -> dict[int, np.ndarray]:
     own = [name for name in job.facts[log] if name not in ("seed", "episode", "total_steps")]
     if own != [name for name in columns if name != "total_steps"]:
         raise ValueError(f"'{job.name}' has other columns in its {log} than this run: {own}")
     read = job.read(log, columns)
-    return np.column_stack([read[name] for name in columns]).astype(np.float64)
+    rows = np.column_stack([read[name] for name in columns]).astype(np.float64)
+    return dict(zip(job.seeds, np.split(rows, seed_starts(read["seed"])[1:-1]), strict=True))

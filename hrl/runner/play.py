@@ -7,7 +7,7 @@ import numpy as np
 from hrl import jit
 from hrl.agents.agent import Agent, prepared_copy
 from hrl.agents.task import Task
-from hrl.agents.trained import Training, check_whole, take_over, training_of, unprepared
+from hrl.agents.trained import Training, refuse_lost, take_over, training_of, unprepared
 from hrl.core import checks
 from hrl.core.protocols import World
 from hrl.core.random import seed_words
@@ -61,7 +61,7 @@ def _take_over(task: Task, env: World, training: Training, agent: Agent) -> None
     task.env.recall(training.ending.memory, False)
     lost = take_over(task, training, agent)
     # A greedy policy seldom needs a buffer, and names it if it does.
-    check_whole({} if has_greedy_policy(agent) else lost, agent)
+    refuse_lost({} if has_greedy_policy(agent) else lost, agent)
     task.agent.abandon_option()
     if env.traits.changes and training.is_in_same_world(task):
         env.repeat(*training.ending.loop.latest_beginning())

@@ -7,8 +7,9 @@ import attrs
 
 from hrl.agents.agent import Agent
 from hrl.agents.task import Task
-from hrl.agents.trained import training_of, unprepared
+from hrl.agents.trained import checked_whole, training_of, unprepared
 from hrl.core import checks
+from hrl.core.digests import object_digest
 from hrl.results import provenance
 from hrl.results.job import Job
 from hrl.results.results import Results
@@ -59,42 +60,47 @@ def run(
     }
     given = {key: value for key, value in logging.items() if value is not None}
     seeds, workers = None if seeds is None else checks.seeds(seeds), checked_workers(workers)
-    plans = {}
-    for name, (agent, earlier) in _paired(agents, start_from).items():
+    plans = []
+    for name, agent, earlier in _paired(agents, start_from):
         before = {key: earlier.config[key] for key in logging} if earlier else {}
         budget = Budget(episodes=episodes, steps=steps, **(before | given))
         own_seeds = seeds or (earlier.seeds if earlier else [0])
         if earlier:
             _check_can_go_on(earlier, budget, own_seeds)
         setup = Setup(Task.of(world, unprepared(agent).options), agent, budget, earlier)
-        plans[name] = setup, _config(name, agent, setup, earlier), own_seeds
-    leave_out = checked_names(leave_out, [setup for setup, *_ in plans.values()])
+        config = _config(name, agent, setup)
+        if earlier:
+            config = _continued(config, earlier, setup, is_same_agent=agents is None)
+        plans.append((name, setup, config, own_seeds))
+    leave_out = checked_names(leave_out, [plan[1] for plan in plans])
     jobs: list[Job] = []
-    for name, (setup, config, own_seeds) in plans.items():
+    for name, setup, config, own_seeds in plans:
         jobs += setup.batches(name, config, own_seeds, workers, progress, leave_out)
     return Results.of(jobs)
 
 
-def _paired(agents: Any, earlier: Results | None) -> dict[str, tuple[Agent, Job | None]]:
-    """Each agent by name, and the job that it goes on from."""
+def _paired(agents: Any, earlier: Results | None) -> list[tuple[str, Agent, Job | None]]:
+    """Each agent with its name, and the job that it goes on from."""
     if earlier is not None and not isinstance(earlier, Results):
         raise TypeError(f"start_from takes what run or load_results returned, not {earlier!r}")
     if agents is None and earlier is not None:
-        return {job.name: (unprepared(earlier.agent(job)), job) for job in earlier.jobs}
+        beginnings = [job.holder_of(job.seeds[0]).beginning() for job in earlier.jobs]
+        pairs = zip(earlier.jobs, beginnings, strict=True)
+        return [(job.agent, checked_whole(beginning.given), job) for job, beginning in pairs]
+    only = earlier.jobs[0] if earlier is not None and len(earlier.jobs) == 1 else None
     if isinstance(agents, Agent):
-        is_single = earlier is not None and len(earlier.jobs) == 1
-        agents = {earlier.names[0] if earlier and is_single else type(agents).__name__: agents}
+        agents = {only.agent if only else type(agents).__name__: agents}
     if not isinstance(agents, Mapping) or not agents:
         raise TypeError(f"agents must be a dict from names to agents, not {agents!r}")
+    paired = []
     for name, agent in agents.items():
         if not isinstance(name, str) or not isinstance(agent, Agent):
             raise TypeError(f"agents must map names to instances of hrl.Agent: {name!r}: {agent!r}")
         if earlier is not None and training_of(agent):
             raise ValueError(f"'{name}' is trained already. With start_from, give it as it began")
-    if earlier is None:
-        return {name: (agent, None) for name, agent in agents.items()}
-    only = earlier.jobs[0] if len(earlier.jobs) == 1 else None
-    return {name: (agent, only or earlier.job(name)) for name, agent in agents.items()}
+        job = None if earlier is None else only or earlier.job(name)
+        paired.append((job.agent if job and name == job.name else name, agent, job))
+    return paired
 
 
 def _check_can_go_on(earlier: Job, budget: Budget, seeds: list[int]) -> None:
@@ -104,25 +110,38 @@ def _check_can_go_on(earlier: Job, budget: Budget, seeds: list[int]) -> None:
         raise ValueError(f"'{earlier.name}' has no seed {seed} to go on from")
 
 
-def _config(name: str, agent: Agent, setup: Setup, earlier: Job | None) -> dict[str, Any]:
-    """A run that goes on unchanged is the same job as one that never stopped."""
-    beginning, training, unit = setup.beginning, training_of(agent), setup.budget.unit
-    config = {
+def _config(name: str, agent: Agent, setup: Setup) -> dict[str, Any]:
+    beginning, settings = setup.beginning, provenance.describe(setup.beginning.given)
+    if training := training_of(agent):
+        settings["trained"] = f"{training.name}-{object_digest(setup.first.loop.agent)}"
+    return {
         "env": {"world": provenance.describe(setup.task.world), "digest": beginning.world},
         **attrs.asdict(setup.budget),
         "name": name,
-        "agent": provenance.describe(beginning.given) | {"digest": beginning.digest},
+        "agent": settings | {"digest": beginning.digest},
     }
-    if training:
-        config["agent"]["trained"] = training.name
-    if earlier:
-        config[unit] += earlier.config[unit]
-        past = {key: value for key, value in earlier.config.items() if key != "start_from"}
-        if provenance.digest({**past, unit: config[unit]}) != provenance.digest(config):
-            config["start_from"] = provenance.digest(earlier.config)
-        elif "start_from" in earlier.config:
-            config["start_from"] = earlier.config["start_from"]
-    return config
+
+
+def _continued(
+    config: dict[str, Any], earlier: Job, setup: Setup, is_same_agent: bool
+) -> dict[str, Any]:
+    """A run that goes on unchanged is the same job as one that never stopped."""
+    past, unit = earlier.config, setup.budget.unit
+    changes = {key: config[key] for key in attrs.asdict(setup.budget) if key != unit}
+    if setup.is_in_another_world(earlier):
+        changes["env"] = config["env"]
+    if not is_same_agent:
+        trained = {key: value for key, value in past["agent"].items() if key == "trained"}
+        changes["agent"] = config["agent"] | trained
+    changes = {
+        k: v for k, v in changes.items() if provenance.digest(v) != provenance.digest(past[k])
+    }
+    whole = {**past, **changes, unit: past[unit] + config[unit]}
+    if changes:
+        whole["start_from"] = provenance.digest(past)
+    if "choices" in past:
+        whole["choices"] = {k: v for k, v in past["choices"].items() if k not in changes}
+    return whole if config["name"] == earlier.agent else whole | {"name": config["name"]}
 
 
 def checked_workers(workers: int | None) -> int:

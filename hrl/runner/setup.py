@@ -1,6 +1,5 @@
 """One job: its checks, its workers, and the record that they make."""
 
-import functools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -50,18 +49,14 @@ class Setup:
         self.beginning = Beginning.of(jit.clone(given), self.loop, task)
         self.evaluator = evaluator_for(task, budget) if budget.evaluate_every else None
         self.measured: dict[str, Any] = self.evaluator.columns if self.evaluator else {}
-        if earlier is not None:
-            known = self.loop, earlier, list(self.measured), budget.evaluate_every
-            self.start: Any = functools.partial(continuing.from_earlier, *known)
-        else:
-            training = training_of(agent)
-            start = (
-                continuing.from_trained(self.loop, training, agent)
-                if training
-                else Start(self.loop)
-            )
-            start.loop.task.check(self.must_end)
-            self.start = lambda seed: start
+        self.first = Start(self.loop)
+        if training := training_of(agent):
+            self.first = continuing.from_trained(self.loop, training, agent)
+            self.first.loop.task.check(self.must_end)
+        self.earlier = earlier and continuing.Earlier(earlier, self.loop, list(self.measured))
+
+    def is_in_another_world(self, job: Job) -> bool:
+        return any(batch.provenance["world"] != self.beginning.world for batch in job.batches)
 
     def batches(
         self,
@@ -77,7 +72,7 @@ class Setup:
         budget, fields = self.budget, jit.own_fields(self.loop.agent)
         orders = Orders(
             prepared=self.loop,
-            start=self.start,
+            start=self.earlier.start if self.earlier else lambda seed: self.first,
             budget=budget,
             must_end=self.must_end,
             evaluator=self.evaluator,
@@ -98,10 +93,17 @@ class Setup:
         ) as bar:
             while seeds:
                 logs = run_seeds(pool, seeds, bar, seconds)
-                yield self._job(name, config, seeds[: len(logs)], logs)
+                yield self._job(name, config, seeds[: len(logs)], logs, orders.leave_out)
                 seeds = seeds[len(logs) :]
 
-    def _job(self, name: str, config: dict[str, Any], seeds: list[int], logs: list[SeedLog]) -> Job:
+    def _job(
+        self,
+        name: str,
+        config: dict[str, Any],
+        seeds: list[int],
+        logs: list[SeedLog],
+        left_out: list[str],
+    ) -> Job:
         made = {
             "curves": columns.curves(seeds, logs, self.loop.columns()),
             "evaluations": columns.evaluations(seeds, logs, self.measured),
@@ -114,11 +116,17 @@ class Setup:
             logs=made,
             provenance={"world": self.beginning.world},
             shapes={seed: log.shapes for seed, log in by_seed.items() if log.shapes},
-            agents=[KeptAgents(self.beginning, {s: log.kept for s, log in by_seed.items()})],
+            agents=[
+                KeptAgents(self.beginning, {s: log.kept for s, log in by_seed.items()}, left_out)
+            ],
         )
         facts = self._facts(made)
         if self.task.options.is_learned or any(log.kept.ending.options for log in logs):
             facts.pop("optimum", None)  # Each seed has its own, and it moves.
+        earlier = self.earlier and self.earlier.job
+        if earlier and (earlier.facts.get("spans_worlds") or self.is_in_another_world(earlier)):
+            facts = {key: fact for key, fact in facts.items() if "optimum" not in key}
+            facts["spans_worlds"] = True
         return Job(name, config, facts, seeds, [batch])
 
     def _facts(self, made: dict[str, columns.Makers]) -> dict[str, Any]:
@@ -127,7 +135,7 @@ class Setup:
             "metric": "reward_per_step" if self.continuing else self.task.env.traits.usual_metric,
             "curves": list(made["curves"]),
             "evaluations": list(made["evaluations"]) if self.evaluator else [],
-            "options": self.task.option_names,
+            "options": self.first.loop.task.option_names,
             "minimised": self.loop.agent.tally.minimised,
             "tables": [{"name": name, **table.layout()} for name, table in tables.items()],
             **(self.evaluator.facts if self.evaluator else {}),

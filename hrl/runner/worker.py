@@ -52,6 +52,7 @@ class Orders:
         start: for each seed, what it begins from; often the same for all.
         must_end: whether an episode that cannot end would never let the run do so.
         is_long: whether to compile the loop for the shapes of its tables.
+        classes: their fingerprints, which hold for the whole job.
     """
 
     prepared: Loop
@@ -61,6 +62,7 @@ class Orders:
     evaluator: Any
     is_long: bool
     leave_out: list[str]
+    classes: dict[type, Any] = attrs.Factory(dict)
 
 
 class Worker:
@@ -86,20 +88,17 @@ class Worker:
 
     def _copy_loop(self, start: Start) -> None:
         self.start, self.loop = start, jit.clone(start.loop)
-        self._lay_out()
+        arguments = self.loop, self.words, self.log
+        self.advance = jit.Compiled(Loop.advance, *arguments, specialise=self._specialises())
+        self.tables = self._tables()
+        self.evaluate: Any = None
         self.snapshot, self.ending = jit.Snapshot(self.loop), Ending(self.loop, self._new_options())
         self.is_plain = not self.advance.has_user_code or jit.is_plain(self.loop)
         self.is_spent = self.has_paused = False
 
-    def _lay_out(self) -> None:
+    def _specialises(self) -> bool:
         """Options that are revised would each make a new shape to compile."""
-        is_fixed = self._new_options() is None
-        arguments = self.loop, self.words, self.log
-        self.advance = jit.Compiled(
-            Loop.advance, *arguments, specialise=self.orders.is_long and is_fixed
-        )
-        self.tables = self._tables()
-        self.evaluate: Any = None
+        return self.orders.is_long and self._new_options() is None
 
     def _tables(self) -> list[Any]:
         tables = self.loop.agent.tables()
@@ -123,6 +122,11 @@ class Worker:
         return rows
 
     def compile(self, seed: int) -> None:
+        with jit.settled(self.orders.classes):
+            self._rehearse(seed)
+            self.advance.compile()
+
+    def _rehearse(self, seed: int) -> None:
         """A user's code first takes a few steps uncompiled, where a mistake has a traceback."""
         self._copy_loop(self.orders.start(seed))
         if self.advance.has_user_code:
@@ -136,13 +140,17 @@ class Worker:
                     loop.advance(self.words, self.log)
             self.log.size, self.is_spent = 0, self.is_spent or not self.is_plain
             self._begin(seed)
-        self.advance.compile()
 
     def _is_finished(self) -> bool:
         clock = self.loop.clock
         return clock.steps >= self.last_step or clock.episodes >= self.loop.last_episode
 
     def run(self, seed: int, tick: Any) -> SeedLog:
+        with jit.settled(self.orders.classes):
+            logged = self._learn(seed, tick)
+        return self._ended(*logged)
+
+    def _learn(self, seed: int, tick: Any) -> tuple[list[np.ndarray], list[Any]]:
         rows, evaluations = self._begin(seed), list(self.start.evaluations)
         loop, clock, every = self.loop, self.loop.clock, self.budget.evaluate_every or NEVER
         before = self.progress - (clock.steps if self.budget.steps else clock.episodes)
@@ -158,7 +166,7 @@ class Worker:
                 evaluations.append(self._evaluation(seed))
             rows.append(self._take_rows(written))
             tick()
-        return self._ended(rows, evaluations)
+        return rows, evaluations
 
     def _ended(self, rows: list[np.ndarray], evaluations: list[Any]) -> SeedLog:
         loop, prepared = self.loop, self.orders.prepared
@@ -217,9 +225,10 @@ class Worker:
         if task.revisions != revisions:
             task.check(self.orders.must_end)
             self.is_spent = True
-            self._lay_out()
-        elif self.evaluate and self.tables != self._tables():
-            self._lay_out()
+            self.advance.follow(self._specialises())
+            self.evaluate = None
+        if self.evaluate and self.tables != self._tables():
+            self.tables, self.evaluate = self._tables(), None
 
     def _advance_to(self, step: int) -> None:
         loop, began, before = self.loop, time.perf_counter(), self.loop.clock.steps

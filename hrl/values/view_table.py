@@ -165,6 +165,11 @@ class ViewTable(Table):
     def take(self, other: "ViewTable") -> None:
         if other.width != self.width:
             raise ValueError(f"it has {other.width} columns, and not {self.width}")
+        if (type(other.indexer), other.indexer.meaning) != (
+            type(self.indexer),
+            self.indexer.meaning,
+        ):
+            raise ValueError("its view has changed")
         self.indexer.match(other.indexer.size)
         self.values, self.visits = other.values.copy(), other.visits.copy()
         self.initial, self.new_row = other.initial, other.new_row

@@ -8,6 +8,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core import checks
+from hrl.core.digests import array_digest
 from hrl.core.protocols import Traits, World
 from hrl.core.random import Random
 from hrl.core.sparse import AliasSampler, SparseIndex
@@ -84,7 +85,7 @@ class ListedWorld(World):
     def indexer(self, view: View | None) -> Indexer:
         labels = self.traits.model.labels
         index, size = view.tabulate(labels) if view else (np.arange(len(labels)), len(labels))
-        return ViewIndexer(Lookup(jit.constant(index)).at, size)
+        return ViewIndexer(Lookup(jit.constant(index)).at, size, array_digest([index]))
 
     def digest(self) -> str:
         return self.traits.model.digest

@@ -1,5 +1,7 @@
 """Options belong to labels, and all worlds read their parts alike."""
 
+import itertools
+
 import attrs
 import numpy as np
 import pytest
@@ -68,3 +70,49 @@ def test_every_world_reads_every_form_alike(interpreted, world, form):
     decisions = outcome(FORMS[form]).decisions[0]
     assert set(visited.actions) == {1} and 1 < decisions < 30
     assert outcome(FORMS[form]).equals(outcome(FORMS["function"]))
+
+
+def line(length, goal, actions=("back", "on")):
+    P = np.zeros((length, 2, length))
+    for state, (a, action) in itertools.product(range(length), enumerate(actions)):
+        P[state, a, np.clip(state + (1 if action == "on" else -1), 0, length - 1)] = 1
+    return hrl.MDP.from_arrays(P, P[:, :, goal], gamma=0.9, terminal=[goal])
+
+
+def test_options_from_results_go_where_the_goal_was_and_no_further(interpreted, tmp_path):
+    options = [hrl.Option(None, lambda state: 1, 0.2), hrl.Option(None, [1] * 5, 0.2)]
+    hrl.run(line(5, 3), hrl.SMDPQLearning(options), steps=1).save(tmp_path)
+    larger = line(8, 4)
+    for option in hrl.load_results(tmp_path).options():
+        model = hrl.option_model(larger, option)
+        assert model.can_start.tolist() == [True] * 5 + [False] * 3 and model.R[3] == 1
+
+
+def test_an_option_with_a_view_follows_its_actions(interpreted):
+    other = hrl.MDP.from_function(
+        MDP.transitions, start=(0, 0), actions=["on", "stay", "back"], gamma=0.8
+    )
+    for world in (MDP, Ring()):
+        (option,) = hrl.run(world, hrl.SMDPQLearning([FORMS["view"]]), steps=1).options()
+        models = [hrl.option_model(w, option).R[w.index((1, 0))] for w in (MDP, other)]
+        assert models[0] == pytest.approx(models[1])
+
+
+@pytest.mark.parametrize("world", [MDP, Ring()], ids=["mdp", "simulator"])
+@pytest.mark.parametrize("initiation", [(0, 1), range(2), 3])
+def test_states_that_are_not_in_a_set_are_refused(world, initiation):
+    with pytest.raises((TypeError, ValueError), match="a set"):
+        hrl.Task.of(world, [hrl.Option(initiation, 0, 1)])
+
+
+@attrs.frozen
+class Guarded(Ring):
+    def allows(self, state, action):
+        return action != state[0] % 2
+
+
+def test_option_critics_options_take_only_actions_that_exist():
+    with hrl.uncompiled():
+        options = hrl.run(Guarded(), hrl.OptionCritic(), steps=9).options()
+    curves = hrl.run(Guarded(), hrl.SMDPQLearning(options), steps=500).curves
+    assert curves.steps.sum() == 500 > curves.decisions.sum()

@@ -236,3 +236,35 @@ def test_a_step_says_what_ended():
         curves[["ended", "terminated", "last", "options"]].to_numpy().tolist() == [[1, 0, 1, 3]] * 2
     )
     assert curves.alpha.tolist() == [1, 0.75]
+
+
+@pytest.mark.parametrize("make", [ring_mdp, Ring, ring_live])
+def test_a_list_that_is_made_again_keeps_its_values(interpreted, make):
+    world, mine = make(), hrl.Option(None, lambda state: 1, 0.5)
+
+    def again(agent, task):
+        agent.options = [*hrl.primitives(world), mine]
+
+    def renamed(agent, task):
+        agent.options.remove(mine)
+        agent.options[1] = hrl.Option(None, 1, 1, agent.options[1].name)
+
+    once, often = (hrl.run(world, Q(changes=[again] * n), steps=60) for n in (1, 8))
+    assert np.array_equal(once.q["Revising"], often.q["Revising"])
+    kept, replaced = (
+        hrl.run(world, Q(changes=[again, *x], every=30), steps=60) for x in ([], [renamed])
+    )
+    assert np.array_equal(kept.q["Revising"][..., :3], replaced.q["Revising"])
+
+
+@pytest.mark.parametrize("make", [Ring, ring_live])
+def test_a_view_is_fixed_too(interpreted, make):
+    side = np.zeros(1, int)
+
+    def add(agent, task):
+        side[0] = 0
+        task.add_option(hrl.Option(None, [0, 1], 1, view=hrl.View(lambda state: side[0], 2)))
+        side[0] = 1
+
+    options = hrl.run(make(), Q(changes=[add]), steps=9).options()[3:]
+    assert hrl.play(make(), hrl.SMDPQLearning(options), steps=3).actions == [0, 0, 0]

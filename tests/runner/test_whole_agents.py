@@ -1,6 +1,7 @@
 """Agents come back whole, from memory and from a study, and go on as if they had never stopped."""
 
 import collections
+import dataclasses
 import pickle
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import attrs
 import numpy as np
+import pandas as pd
 import pytest
 from worlds import Ring, ring_live, ring_mdp, ring_options
 
@@ -248,3 +250,90 @@ def test_hrls_own_classes_have_names_of_their_own():
     homes = {(c.__qualname__, c.__module__) for c in own}
     homes = collections.Counter(name for name, _ in homes)
     assert [name for name, count in homes.items() if count > 1] == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({"epsilon": hrl.Linear(1, 0.9, steps=10**6)}, {"epsilon": 0.0}),
+        ({"epsilon": 1.0}, {"epsilon": hrl.Linear(0, 0, steps=9)}),
+        ({"epsilon": hrl.Linear(1, 1, steps=9)}, {"epsilon": hrl.Linear(0, 0, steps=9)}),
+        ({"temperature": 1e9}, {"epsilon": 0.0, "temperature": None}),
+        ({"epsilon": 1.0}, {"epsilon": None, "temperature": 1e-9}),
+    ],
+)
+def test_a_setting_may_become_another_kind(interpreted, old, new):
+    world = hrl.MDP.from_function(lambda s, a: [(1, 1, a, True)], start=0, actions=[0, 1], gamma=1)
+    first = hrl.run(world, hrl.QLearning(**old), steps=20)
+    agent = first.agent()
+    for name, value in new.items():
+        setattr(agent, name, value)
+    given = hrl.run(world, hrl.QLearning(**new), steps=30, start_from=first)
+    assert given.curves.reward[20:].all() and hrl.run(world, agent, steps=30).curves.reward.all()
+
+
+@dataclasses.dataclass
+class Config:
+    scale: float
+
+
+class Plain(hrl.QLearning):
+    """Its bonus is a setting that decays. Its buffer grows, and has a view."""
+
+    def __init__(self, config, bonus=1.0):
+        super().__init__()
+        self.config, self.bonus = config, bonus
+
+    def prepare(self, task):
+        super().prepare(task)
+        self.scale, self.frame = self.config.scale * self.bonus, pd.DataFrame({"a": [1]})
+        self.buffer = self.twin = np.zeros(2)
+        self.head, self.tally = self.buffer[:1], hrl.Tally.of("amount")
+
+    def learn_from_step(self, step):
+        self.bonus *= 0.9
+        self.buffer[0] += self.bonus
+        self.tally.add(0, self.scale * (self.head[0] + self.twin[0]))
+
+    def is_full(self):
+        return self.clock.steps >= len(self.buffer)
+
+    def grow(self):
+        self.buffer = np.resize(self.buffer, 2 * len(self.buffer))
+        self.head = self.buffer[:1]
+
+
+def test_a_plain_class_goes_on_exactly_and_takes_a_new_config(interpreted, tmp_path):
+    whole, first = (hrl.run(ROOMS, Plain(Config(1)), steps=n, seeds=2) for n in (30, 10))
+    for earlier in (first, stored(first, tmp_path)):
+        assert_equal(hrl.run(ROOMS, steps=20, start_from=earlier), whole)
+        agent = hrl.run(ROOMS, Plain(Config(5)), steps=20, start_from=earlier).agent()
+        assert (agent.config, agent.scale, agent.bonus) == (Config(5), 5, whole.agent().bonus)
+
+
+def test_other_views_and_spaces_are_refused(interpreted):
+    lake = hrl.envs.live("FrozenLake-v1")
+    for world, old, other, new in [
+        (ROOMS, None, ROOMS, lambda cell: cell[0]),
+        (ROOMS, lambda cell: cell[1], ROOMS, lambda cell: cell[0]),
+        (lake, None, hrl.envs.live("FrozenLake-v1", map_name="8x8"), None),
+    ]:
+        first = hrl.run(world, hrl.QLearning(view=old), steps=3)
+        with pytest.raises(ValueError, match=r"view has changed|other states"):
+            hrl.run(other, hrl.QLearning(view=new), steps=3, start_from=first)
+    firm = hrl.envs.live("FrozenLake-v1", is_slippery=False)
+    assert "start_from" in hrl.run(firm, steps=3, start_from=first).jobs[0].config
+
+
+def test_a_study_keeps_its_names_its_columns_and_its_fuller_agents(interpreted, command):
+    line = "-m agent=replay agent.capacity=5 agent.alpha=0.5,1 steps=5 seeds=1 out=study"
+    command(f"{line} leave_out=memory")
+    command(line)
+    later = hrl.run(hrl.envs.four_rooms(), steps=5, start_from=hrl.load_results("study"))
+    assert (
+        later.names == ["agent.alpha=0.5", "agent.alpha=1"] and later.agent(0.5).memory.seen == 10
+    )
+    agent = later.agent(0.5)
+    hrl.run(ROOMS, agent, steps=1).save("two")
+    agent.options += BOTH[4:]
+    assert len(stored(hrl.run(ROOMS, agent, steps=1), "two").jobs) == 2

@@ -27,7 +27,7 @@ class Decomposition:
         subtask_values: V of the subtasks that `evaluate` last went through.
     """
 
-    situations: Situations
+    situations: Situations = attrs.field(metadata=jit.SCRATCH)
     first_edge: np.ndarray
     lowest: np.ndarray
     rewards: Table
