@@ -87,15 +87,18 @@ class IntraOptionQLearning(Learner):
                 self.q.move_towards(step.state, option, target, self.alpha)
         for call in options.under_way(step.state, self.scratch):
             if options.is_consistent(step.state, call, step.action, self.rng):
-                rest = self.arrival_value(step.next_state, call, best) if step.discount else 0.0
-                self.update(step, call, step.reward + step.discount * rest)
+                self.update(step, call, best)
 
-    def update(self, step: Step, call: int, target: float) -> None:
-        state, option = step.state, self.option_set.calls.root[call]
+    def update(self, step: Step, call: int, best: float) -> None:
+        state, option = step.state, self.option_set.calls.root_of(call)
+        can_start = self.can_start(state, option)
+        is_sure = can_start and self.is_sure(state, option)
+        rest = self.arrival_value(step.next_state, call, best) if step.discount else 0.0
+        target = step.reward + step.discount * rest
         self.by_action.move_towards(state, self.column(call, step.action), target, self.alpha)
-        if not self.can_start(state, option):
+        if not can_start:
             return
-        if self.is_sure(state, option):
+        if is_sure:
             self.q.move_towards(state, option, target, self.alpha)
         elif self.sees_states:
             self.q.set(state, option, self.option_value(state, option))
@@ -123,7 +126,7 @@ class IntraOptionQLearning(Learner):
             beta = self.option_set.termination(state, call)
             if beta < 1:
                 total += reach * (1 - beta) * self.option_value(state, call)
-            call, reach = self.option_set.calls.parent[call], reach * beta
+            call, reach = self.option_set.calls.caller(call), reach * beta
         return total + reach * best
 
     def option_value(self, state: State, call: int) -> float:

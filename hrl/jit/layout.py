@@ -123,8 +123,8 @@ class Layout:
                 else:
                     branches[key] = item
                 members.setdefault(key, []).append(i)
-            if self._specialise and len(branches) == len(switch.items):
-                branches = dict(enumerate(switch.items))  # With none alike, this is faster.
+            if not switch.is_open and len(branches) == len(switch.items):
+                branches = dict(enumerate(switch.items))
             branched = switch.branched(list(branches.values()), list(members.values()))
             self._switches[id(switch)] = branched
         return self._visit(self._switches[id(switch)])

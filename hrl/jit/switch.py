@@ -22,10 +22,14 @@ class Switch:
 
     Items that run the same code on other data share a branch, so one more such item needs no new
     compile. In compiled code `i` must be in range.
+
+    Attributes:
+        is_open: whether more items may come. If not, and none are alike, each is compiled in.
     """
 
     items: Any = attrs.field(converter=_as_tuple)
     methods: tuple[str, ...] = attrs.field(metadata={"compiles": False})
+    is_open: bool = attrs.field(default=False, metadata={"compiles": False})
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in object.__getattribute__(self, "methods"):

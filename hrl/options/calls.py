@@ -69,6 +69,12 @@ class Calls:
     def has_children(self, call: int) -> bool:
         return self.are_nested and self.n_children[call] > 0
 
+    def root_of(self, call: int) -> int:
+        return self.root[call] if self.are_nested else call
+
+    def caller(self, call: int) -> int:
+        return self.parent[call] if self.are_nested else NONE
+
     def action_of(self, call: int, choice: int) -> int:
         """The action that an extended option takes by this choice, or NONE if it calls another."""
         if not self.has_children(call):

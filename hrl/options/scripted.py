@@ -35,15 +35,17 @@ class ScriptedOptions(OptionSet):
 
     @classmethod
     def of(cls, world: World, options: list[Option]) -> "ScriptedOptions":
-        return cls._of_calls(world, Calls.of(options, world.traits.actions), {})
+        return cls._of_calls(world, Calls.of(options, world.traits.actions), {}, False)
 
     def revised(self, calls: Calls, numbers: np.ndarray) -> "ScriptedOptions":
         pairs = zip(self.calls.extended, self.scripts.items, strict=False)
         known = {self.calls.options[c]: script for c, script in pairs if numbers[c] != NONE}
-        return self._of_calls(self.world, calls, known)
+        return self._of_calls(self.world, calls, known, True)
 
     @classmethod
-    def _of_calls(cls, world: World, calls: Calls, known: dict[Option, Any]) -> "ScriptedOptions":
+    def _of_calls(
+        cls, world: World, calls: Calls, known: dict[Option, Any], is_revised: bool
+    ) -> "ScriptedOptions":
         with world.guard():
             for call in calls.extended:
                 if (option := calls.options[call]) not in known:
@@ -51,7 +53,7 @@ class ScriptedOptions(OptionSet):
         scripts = [known[calls.options[call]] for call in calls.extended]
         # A switch needs something to compile, though with primitives alone it is never asked.
         scripts = scripts or [script_of(Option(None, 0, 1), "", world)]
-        return cls(world, calls, jit.Switch(scripts, _METHODS))
+        return cls(world, calls, jit.Switch(scripts, _METHODS, is_revised))
 
     def can_start(self, state: State, option: int) -> bool:
         return 0 <= option < self.calls.n_options and self.can_call(state, option)

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 import pandas as pd
 import pytest
-from worlds import Ring, ring_live, ring_mdp, ring_options
+from worlds import Ring, ring_hierarchy, ring_index, ring_live, ring_mdp, ring_options
 
 import hrl
 from hrl.results import definitions
@@ -337,3 +337,27 @@ def test_a_study_keeps_its_names_its_columns_and_its_fuller_agents(interpreted, 
     hrl.run(ROOMS, agent, steps=1).save("two")
     agent.options += BOTH[4:]
     assert len(stored(hrl.run(ROOMS, agent, steps=1), "two").jobs) == 2
+
+
+def of_format_2():
+    """What tests/cli/format_2 holds, after 30 steps under a limit of 7, with the seeds 0 and 1."""
+    options = ring_options(ring_mdp())
+    return {
+        "sarsa": hrl.SMDPSarsa(options, epsilon=hrl.Linear(1, 0, steps=50)),
+        "replay": hrl.ReplayQLearning(options, capacity=9, view=hrl.View(ring_index, 12)),
+        "model": hrl.ModelBasedLearning(options),
+        "intra": hrl.IntraOptionQLearning(options),
+        "modular": hrl.ModularAgent(options, modules=[hrl.Module("all")], arbiter="arbi_q"),
+        "maxq": hrl.MAXQ(hierarchy=ring_hierarchy()),
+        "critic": hrl.OptionCritic(),
+        "search": hrl.MCTS(options, simulations=3),
+        "models": hrl.ModelLearning(options[:5]),
+    }
+
+
+def test_a_study_of_the_second_format_goes_on(interpreted):
+    earlier = hrl.load_results(Path(__file__).parents[1] / "cli/format_2")
+    parts = hrl.run(ring_mdp(), of_format_2(), steps=20, start_from=earlier)
+    whole = hrl.run(ring_mdp(), of_format_2(), steps=50, seeds=2, max_episode_steps=7)
+    assert parts.curves.equals(whole.curves) and len(earlier.options("replay")) == 7
+    assert np.array_equal(earlier.agent("intra", 1).q.arrays()["values"], earlier.q["intra"][1])
