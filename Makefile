@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 ARGS ?= experiment=four_rooms
 
-.PHONY: run test lint reproduce benchmark
+.PHONY: run test test-slow lint reproduce benchmark
 
 run: $(VENV)/.installed
 	$(BIN)/hrl $(ARGS)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto -m "not (slow or process)"
+
+test-slow: $(VENV)/.installed-dev
+	$(BIN)/pytest -q -n auto -m "slow or process"
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -22,11 +22,21 @@ def labelled(option: Option, labels: Labels | None, actions: Labels) -> Option:
     """An option whose arrays are by this world's numbers, told whose they are."""
     over = [labelled(child, labels, actions).standing_for(child) for child in option.over]
     whose: dict[str, Any] = {} if over == list(option.over) else {"over": over}
+    if over:
+        whose["policy"] = _by_place(option.policy, [child.source for child in option.over])
     if labels and not option.labels and not option.view and any(map(is_array, option.parts)):
         whose["labels"] = labels
     if not option.actions and is_array(option.policy):
         whose["actions"] = actions
     return attrs.evolve(option, **whose) if whose else option
+
+
+def _by_place(policy: Any, children: list[Option]) -> Any:
+    """A policy that names its children by their places, and so serves copies of them too."""
+    if isinstance(policy, dict):
+        return {_by_place(k, children): _by_place(v, children) for k, v in policy.items()}
+    is_child = isinstance(policy, Option) and policy.source in children
+    return children.index(policy.source) if is_child else policy
 
 
 def bounded(option: Option) -> Option:

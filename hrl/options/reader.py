@@ -13,6 +13,8 @@ from hrl.options.option import Local, Option, names_of
 
 INITIATION, POLICY, TERMINATION = range(3)
 _NAMES = ("initiation", "policy", "termination")
+_ROUNDING = 1e-14
+"""Chances that sum this near to 1 stay as they are, so that reading twice changes nothing."""
 _LEFT_OUT = (False, None, 0)
 """What a dict means for a state that it does not list."""
 
@@ -163,6 +165,7 @@ class Reader:
             is_bad = ~(answers >= 0).all(axis=1) | (abs(sums - 1) > SUM_TOLERANCE)
             if (i := first_true(is_bad & answers.any(axis=1))) is not None:
                 self._chances(answers[i], self.states[states[i]])
+            sums[abs(sums - 1) < _ROUNDING] = 1
             return Choices(place, choice.astype(np.int32), chance / sums[place])
         place = np.flatnonzero(answers != -1)
         choice = answers[place]
@@ -208,6 +211,7 @@ class Reader:
         total = sum(chance for _, chance in pairs)
         if total and abs(total - 1) > SUM_TOLERANCE:
             raise self._refusal(f"has probabilities that sum to {total:.9g}{{here}}", label)
+        total = 1 if abs(total - 1) < _ROUNDING else total
         return [(choice, chance / total) for choice, chance in pairs if chance]
 
     def _number(self, choice: Any, label: Any) -> int:

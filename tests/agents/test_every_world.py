@@ -118,6 +118,7 @@ def test_intra_option_values_of_nested_options_are_exact(kind):
     assert_exact(by_label(hrl.run(world, agent, steps=steps), kind), tolerance)
 
 
+@pytest.mark.slow
 def test_intra_option_learning_takes_a_policy_that_draws():
     options = ring_options(Ring())
     drawn = hrl.Option(options[4].initiation, lambda s, rng: int(rng.random() < 0.7), 0.5)
@@ -130,6 +131,7 @@ def test_intra_option_learning_takes_a_policy_that_draws():
 
 
 @pytest.mark.parametrize("kind", [hrl.ReplayQLearning, hrl.ModelBasedLearning])
+@pytest.mark.slow
 def test_remembered_states_of_a_simulator_give_exact_values(kind):
     settings = {"capacity": 2 * 10**6, "replays": 1, **SETTINGS}
     agent = kind(
@@ -141,6 +143,7 @@ def test_remembered_states_of_a_simulator_give_exact_values(kind):
 
 
 @pytest.mark.parametrize("kind", ["Simulator", "Live"])
+@pytest.mark.slow
 def test_maxq_finds_the_best_actions_outside_an_mdp(kind):
     def played(world, steps):
         agent = hrl.run(world, maxq(world, None), steps=steps, max_episode_steps=20).agent()

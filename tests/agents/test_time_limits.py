@@ -136,6 +136,7 @@ class Gamble(hrl.Simulator):
         return hrl.View(lambda state: state, 2)
 
 
+@pytest.mark.slow
 def test_in_a_simulator_and_a_live_environment():
     agent = hrl.SMDPQLearning([Option(lambda state: state == 0, 0, 0)], **FALLING)
     world = Gamble(gamma=1, max_episode_steps=20)

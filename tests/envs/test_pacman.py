@@ -81,6 +81,7 @@ def test_the_chase_worlds_pay_as_described(interpreted):
     )
 
 
+@pytest.mark.slow
 def test_a_trained_agent_clears_the_small_maze_in_most_games(tmp_path):
     world = PacMan()
     agent = hrl.SMDPQLearning(
@@ -96,6 +97,7 @@ def test_a_trained_agent_clears_the_small_maze_in_most_games(tmp_path):
     assert np.array_equal(alone.q["SMDPQLearning"], results.q["SMDPQLearning"])
 
 
+@pytest.mark.slow
 def test_learned_options_go_the_way_that_the_script_does():
     scripted = pacman_options(world := PacMan())
     learned = hrl.learn_options(world, scripted, steps=300_000)

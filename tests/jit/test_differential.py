@@ -81,6 +81,7 @@ def test_no_built_in_agent_is_left_out():
 
 
 @pytest.mark.parametrize("kind", BUILT_IN, ids=lambda kind: kind.__name__)
+@pytest.mark.slow
 def test_a_built_in_agent(monkeypatch, kind):
     world, agent = BUILT_IN[kind]()
     limit = 3 if world.gamma == 0.8 else 50
@@ -249,6 +250,7 @@ def program(rng):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_generated_agent_in_a_generated_simulator(monkeypatch, seed):
     module = types.ModuleType("my_program")
     monkeypatch.setitem(sys.modules, module.__name__, module)

@@ -136,6 +136,7 @@ def test_as_an_agent_it_replans_and_logs_its_steps():
     assert (row.reward, row.decisions) == (6, 6) and 3000 <= row.simulator_steps < 3036
 
 
+@pytest.mark.slow
 def test_with_options_and_the_constraint_pacman_beats_plain_search():
     world, shared = hrl.envs.PacMan(), {"steps": 1000, "depth": 30}
     both = MCTS(hrl.envs.pacman_options(world), constraint=hrl.envs.avoid_ghosts, **shared)

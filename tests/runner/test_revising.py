@@ -56,6 +56,7 @@ def towards_the_ring_options(world):
 @pytest.mark.parametrize(
     ("world", "base"), [(MDP, hrl.SMDPQLearning), (Ring(), hrl.IntraOptionQLearning)]
 )
+@pytest.mark.slow
 def test_new_options_are_learned_and_evaluated_like_any_others(world, base):
     def all_at_once(agent, task):
         for change in towards_the_ring_options(world):

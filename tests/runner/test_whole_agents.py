@@ -361,3 +361,13 @@ def test_a_study_of_the_second_format_goes_on(interpreted):
     whole = hrl.run(ring_mdp(), of_format_2(), steps=50, seeds=2, max_episode_steps=7)
     assert parts.curves.equals(whole.curves) and len(earlier.options("replay")) == 7
     assert np.array_equal(earlier.agent("intra", 1).q.arrays()["values"], earlier.q["intra"][1])
+
+
+def test_stored_options_are_read_to_the_same_numbers(interpreted, tmp_path):
+    world, chances = ring_mdp(), np.random.default_rng(1).dirichlet(np.ones(3), 12)
+    bare = hrl.Option(None, [1] * 12, 0.5)
+    drawn = hrl.Option(None, lambda state: chances[ring_index(state)] * (1 + 1e-8), 0.1)
+    nested = hrl.Option(None, dict.fromkeys(world.labels, bare), 0.3, over=[bare])
+    agent = hrl.ReplayQLearning([*hrl.primitives(world), drawn, nested])
+    first = stored(hrl.run(world, agent, steps=100), tmp_path)
+    assert_equal(hrl.run(world, steps=100, start_from=first), hrl.run(world, agent, steps=200))
