@@ -8,10 +8,12 @@ import numpy as np
 from hrl import jit
 from hrl.agents.agent import counter, no_options, prepared
 from hrl.agents.learner import Explorer
+from hrl.agents.maxq.asking import asked
 from hrl.agents.maxq.decomposition import Decomposition, Subtasks
 from hrl.agents.maxq.graph import Graph
 from hrl.agents.maxq.hierarchy import Hierarchy
-from hrl.agents.maxq.situations import Packing, situations
+from hrl.agents.maxq.listing import listed
+from hrl.agents.maxq.situations import Packing
 from hrl.agents.task import Task
 from hrl.core import checks
 from hrl.core.protocols import OptionSet
@@ -96,9 +98,9 @@ class MAXQ(Explorer):
 
     def _prepare_values(self, graph: Graph, task: Task) -> None:
         views = {graph.node(action): view for action, view in self.hierarchy.action_views.items()}
-        each, of_edges, of_actions = situations(
-            graph, [views.get(a) for a in range(graph.n_actions)], task.env
-        )
+        by_action = [views.get(action) for action in range(graph.n_actions)]
+        situations = listed if task.env.traits.model else asked
+        each, of_edges, of_actions = situations(graph, by_action, task.env)
         self.packings, self.states = (of_edges, of_actions), each.source.whole
         self.n_states, initial = self.states.size, checks.number("initial_q", self.initial_q)
 
