@@ -94,8 +94,9 @@ class Merge:
             return fresh
         if id(after) not in self._copies:
             for part in jit.all_parts(after, self._twins):
-                if isinstance(part, Missing):
-                    self.lost[path] = part.why
+                for item in part if isinstance(part, list) else [part]:
+                    if isinstance(item, Missing):
+                        self.lost[path] = item.why
             self._copies[id(after)] = jit.clone(after, self._twins | self._copies)
         return self._copies[id(after)]
 

@@ -27,6 +27,7 @@ def clone(value: Any, known: dict[int, Any] | None = None) -> Any:
     parts = all_parts(value, known)
     copies = known | _copied_arrays([part for part in parts if isinstance(part, np.ndarray)])
     copies |= {id(part): part for part in parts if _is_shared(part)}
+    copies |= {id(part): list(part) for part in parts if _lists_constants(part)}
     objects = [part for part in parts if is_object(part)]
     copies |= {id(part): copy.copy(part) for part in objects}
     for part in objects:
@@ -77,6 +78,12 @@ def is_plain(value: Any) -> bool:
     return True
 
 
+def _lists_constants(value: Any) -> bool:
+    """A graph's primitives can be a million, and need not be looked at one by one."""
+    kinds = set(map(type, value)) if type(value) is list else set()
+    return bool(kinds) and all(getattr(kind, "compiles", True) is False for kind in kinds)
+
+
 def _is_shared(value: Any) -> bool:
     is_constant = getattr(type(value), "compiles", True) is False
     return is_constant or isinstance(value, ModuleType) or origins.is_jitted(value)
@@ -92,7 +99,7 @@ def own_fields(value: Any) -> dict[str, Any]:
 
 
 def _below(value: Any) -> Iterable[Any]:
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray) or _lists_constants(value):
         return ()
     if is_object(value):
         return own_fields(value).values()

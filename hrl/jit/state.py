@@ -147,6 +147,7 @@ class Snapshot:
                 self.owners += [part] * len(names)
                 self.names += names
         self.arrays.sort(key=lambda array: not _is_small(array))
+        self._places = {id(array): i for i, array in enumerate(self.arrays)}
         self._start = [array.copy() for array in self.arrays]
         self._small = list(filter(_is_small, self.arrays))
         self._offsets = [0, *itertools.accumulate(array.nbytes for array in self._small)]
@@ -172,6 +173,12 @@ class Snapshot:
         array = start.copy()
         array.flat[held.places] = held.values
         return array
+
+    def held(self, moment: Moment, array: np.ndarray) -> np.ndarray:
+        """What any array held, which is itself if it is none of those that are rewound."""
+        return (
+            self.contents(moment, self._places[id(array)]) if id(array) in self._places else array
+        )
 
     def restore(self, moment: Moment | None = None) -> None:
         """Go back to a moment; by default, to when the snapshot was made."""

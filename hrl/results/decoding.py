@@ -194,6 +194,7 @@ _BUILDERS: dict[str, Any] = {
     "partial": Decoder._partial,
     "generator": Decoder._generator,
     "class": Decoder._named_class,
+    "copy": lambda decoder, node, _: list(decoder._value(node["of"])),
     "cells": lambda decoder, node, _: Cells(decoder._value(node["open"])),
     "labels": lambda decoder, node, _: Labels(decoder._value(node["names"])),
     "primitive": lambda decoder, node, _: Primitive(None, node["action"], True, node["name"]),

@@ -40,6 +40,7 @@ class Encoder:
         self.frames: list[Any] = []
         self.stand_ins: dict[int, Any] = {}
         self._size = 0
+        self._lists: dict[tuple[int, ...], Any] = {}
         self._behind_varying: set[int] = set()
         self._known: dict[int, tuple[int, Any]] = {}
         self._fields: dict[tuple[int, str | None], list[Any]] = {}
@@ -93,6 +94,8 @@ class Encoder:
         cls = type(value)
         if cls is Primitive:  # A graph has one for each state.
             return {"kind": "primitive", "action": value.policy, "name": value.name}
+        if cls is list and value and set(map(type, value)) == {Primitive}:
+            return {"kind": "copy", "of": self._written_once(value)}
         if isinstance(value, Missing):
             return {"kind": "missing", "why": value.why}
         if getattr(cls, "is_stored", True) is False:
@@ -113,6 +116,14 @@ class Encoder:
             node = self._object(value)
         why = f"a study cannot hold a {cls.__name__}"
         return node or {"kind": "missing", "why": why, "digest": contents_digest(value)}
+
+    def _written_once(self, items: list[Any]) -> Any:
+        """The same long list stands in several places, and is written once."""
+        if (key := tuple(map(id, items))) not in self._lists:
+            encoded = self._all(items)
+            self._lists[key] = {"node": len(self.nodes)}
+            self.nodes.append({"kind": "container", "class": "list", "items": encoded})
+        return self._lists[key]
 
     def _container(self, value: Any) -> dict[str, Any] | None:
         cls, extra = type(value), {}

@@ -11,6 +11,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.agents.trained import Ending, leave_out
+from hrl.core import hooks
 from hrl.core.random import seed_words
 from hrl.core.steps import NEVER
 from hrl.results.kept import KeptSeed
@@ -72,8 +73,10 @@ class Worker:
     stopped.
 
     Attributes:
-        is_spent: whether the copy has changed in a way that a snapshot cannot undo, as when a
+        is_spent: whether the copy has been used in a way that a snapshot cannot undo, as when a
             user's code may have added to a list. It is then kept, and the next seed gets a new one.
+        serves_once: whether a seed may use it so. That must be known ahead, since the seeds that
+            share a copy all keep it.
     """
 
     def __init__(self, orders: Orders) -> None:
@@ -95,6 +98,9 @@ class Worker:
         self.snapshot, self.ending = jit.Snapshot(self.loop), Ending(self.loop, self._new_options())
         self.is_plain = not self.advance.has_user_code or jit.is_plain(self.loop)
         self.is_spent = self.has_paused = False
+        own = hooks.users_methods(type(self.loop.agent))
+        runs_python = "grow" in own or self.advance.interpreted
+        self.serves_once = "revise" in own or (runs_python and not self.is_plain)
 
     def _specialises(self) -> bool:
         """Options that are revised would each make a new shape to compile."""
@@ -138,7 +144,7 @@ class Worker:
                     self._pause()
                     loop.until = loop.clock.steps + 1
                     loop.advance(self.words, self.log)
-            self.log.size, self.is_spent = 0, self.is_spent or not self.is_plain
+            self.log.size, self.is_spent = 0, self.serves_once or not self.is_plain
             self._begin(seed)
 
     def _is_finished(self) -> bool:
@@ -183,12 +189,17 @@ class Worker:
         if self.has_paused or self.start.loop is not prepared:
             self.tables = self._tables()
             shapes = [table.layout()["shape"] for table in self.tables]
-        tables = [table.entries() for table in self.tables]
-        return SeedLog(rows, unfinished, evaluations, tables, shapes, self._kept())
+        tables: list[Any] = [table.entries() for table in self.tables]
+        kept = self._kept()
+        if kept.moment:
+            tables = [
+                (*where, self.snapshot.held(kept.moment, values)) for *where, values in tables
+            ]
+        return SeedLog(rows, unfinished, evaluations, tables, shapes, kept)
 
     def _kept(self) -> KeptSeed:
         loop, memory = self.loop, self.loop.task.env.memory()
-        self.is_spent |= memory is not None or bool(self.orders.leave_out)
+        self.is_spent = self.serves_once or memory is not None or bool(self.orders.leave_out)
         if not self.is_spent and not self.start.rows:
             return KeptSeed(self.ending, self.snapshot, self.snapshot.moment())
         self.is_spent = True
@@ -214,7 +225,6 @@ class Worker:
         if not loop.needs_revision and not loop.is_full():
             return
         fixtures, revisions, self.has_paused = guards.fixtures(loop.agent), task.revisions, True
-        self.is_spent |= not self.is_plain
         with task.env.guard() if self.advance.has_user_code else contextlib.nullcontext():
             loop.make_room()
             if loop.needs_revision:
@@ -223,8 +233,9 @@ class Worker:
             loop.make_room()
         guards.check_unchanged(fixtures, loop.agent)
         if task.revisions != revisions:
+            if not self.serves_once:
+                raise TypeError(f"{type(loop.agent).__name__} must change its options in revise")
             task.check(self.orders.must_end)
-            self.is_spent = True
             self.advance.follow(self._specialises())
             self.evaluate = None
         if self.evaluate and self.tables != self._tables():
@@ -234,7 +245,6 @@ class Worker:
         loop, began, before = self.loop, time.perf_counter(), self.loop.clock.steps
         loop.until = min(step, before + self.slice)
         if self.advance.interpreted and self.advance.has_user_code:
-            self.is_spent |= not self.is_plain
             with loop.task.env.guard():
                 self.advance()
         else:

@@ -88,7 +88,7 @@ class Table:
         raise NotImplementedError
 
     def entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Rows, columns and values, for results."""
+        """Rows, columns and values, for results. These may be its own arrays."""
         raise NotImplementedError
 
     def restore(self, dense: np.ndarray) -> None:
@@ -174,7 +174,7 @@ class SparseTable(Table):
         return {"shape": [self.pairs.n_rows, self.pairs.n_columns], "fill": None}
 
     def entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.states, self.pairs.column, self.values.copy()
+        return self.states, self.pairs.column, self.values
 
     def restore(self, dense: np.ndarray) -> None:
         self.values[:] = dense[self.states, self.pairs.column]

@@ -1,6 +1,7 @@
 """Options that an agent adds, replaces and drops during its run."""
 
 import functools
+import itertools
 
 import attrs
 import numpy as np
@@ -269,3 +270,20 @@ def test_a_view_is_fixed_too(interpreted, make):
 
     options = hrl.run(make(), Q(changes=[add]), steps=9).options()[3:]
     assert hrl.play(make(), hrl.SMDPQLearning(options), steps=3).actions == [0, 0, 0]
+
+
+class Sometimes(hrl.SMDPQLearning):
+    def needs_revision(self):
+        return self.clock.steps == 5 and self.rng.random() < 0.4
+
+    def revise(self, task):
+        task.add_option(hrl.Option(None, 1, 0.5))
+
+
+def test_a_seed_that_revises_leaves_the_others_whole(interpreted):
+    results = hrl.run(MDP, Sometimes(), steps=20, seeds=8, workers=1)
+    widths = [len(results.options(seed=seed)) for seed in range(8)]
+    assert (3, 4) in itertools.pairwise(widths)
+    for seed, width in enumerate(widths):
+        values = results.agent(seed=seed).q.arrays()["values"]
+        assert np.array_equal(values, results.q["Sometimes"][seed, :, :width])

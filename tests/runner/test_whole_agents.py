@@ -371,3 +371,13 @@ def test_stored_options_are_read_to_the_same_numbers(interpreted, tmp_path):
     agent = hrl.ReplayQLearning([*hrl.primitives(world), drawn, nested])
     first = stored(hrl.run(world, agent, steps=100), tmp_path)
     assert_equal(hrl.run(world, steps=100, start_from=first), hrl.run(world, agent, steps=200))
+
+
+def test_what_changed_and_cannot_be_stored_is_named(interpreted, tmp_path):
+    class Logging(Mine):
+        def revise(self, task):
+            self.notes["frames"] = [pd.DataFrame({"a": [1]})]
+
+    first = stored(hrl.run(ROOMS, Logging(), steps=5000), tmp_path)
+    with pytest.raises(ValueError, match="without notes: a study cannot hold a DataFrame"):
+        hrl.run(ROOMS, steps=1, start_from=first)
