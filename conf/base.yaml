@@ -14,10 +14,14 @@ evaluation_episodes: 10 # Episodes to sample for each, in a world that is not an
 window: 1000            # Steps in a logged row, in a world that cannot end.
 workers: null           # Threads; by default one per core.
 leave_out: []           # Fields of the agent, such as large buffers, that the study need not keep.
+start_from: null        # A study whose runs go on, for this further budget.
+callback: null          # A function's dotted name, or a _target_, that is given the new rows.
+tensorboard: false      # Whether to write them into the study's folder tensorboard/.
 
 out: null               # The study folder; by default results/<experiment or env>.
 name: null              # The agent's name in tables; by default its config's.
 metric: null            # What to print and plot; by default the one that suits the world.
+measure: auc            # What a sweeper gets as a job's score: first, auc or final.
 x: null                 # The plot's axis: episodes or steps.
 show: []                # More to print or draw for each job.
 jobs: null              # An experiment's jobs, each as the overrides of a command line.

@@ -37,6 +37,8 @@ from hrl.results.results import Results, load_results
 from hrl.runner.learn_options import learn_options
 from hrl.runner.play import Episode, play
 from hrl.runner.run import run
+from hrl.runner.tensorboard import TensorBoard
+from hrl.runner.watching import NewRows
 from hrl.search.result import SearchResult
 from hrl.values.schedules import Constant, Exponential, Linear, Schedule, VisitCount
 from hrl.values.table import Table
@@ -63,6 +65,7 @@ __all__ = [
     "ModularAgent",
     "Module",
     "NeverEnds",
+    "NewRows",
     "Option",
     "OptionCritic",
     "OptionModel",
@@ -82,6 +85,7 @@ __all__ = [
     "Table",
     "Tally",
     "Task",
+    "TensorBoard",
     "Transition",
     "View",
     "VisitCount",

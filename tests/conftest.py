@@ -8,7 +8,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import pytest
 
 import hrl
-from hrl.cli import build, jobs, sources
+from hrl.cli import build, jobs
 from hrl.cli.main import main
 
 
@@ -37,16 +37,9 @@ def command(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
     def run(line, status=0, program=main):
-        for cached in (
-            jobs._world,
-            jobs._options,
-            jobs._task,
-            build.locate,
-            build.parameters,
-            sources._module,
-        ):
-            cached.cache_clear()
-        build._read_on_import.clear()
+        jobs.forget()
+        build.locate.cache_clear()
+        build.parameters.cache_clear()
         for name in [name for name in sys.modules if name.startswith("my_")]:
             del sys.modules[name]
         returned = program(shlex.split(line))

@@ -12,6 +12,7 @@ from hrl.agents.revision import Revision
 from hrl.agents.tally import NoTally
 from hrl.agents.task import Task
 from hrl.core import checks, hooks
+from hrl.core.identity import HELD_ELSEWHERE
 from hrl.core.protocols import OptionSet
 from hrl.core.random import Random
 from hrl.core.steps import Clock, State, Step, Transition
@@ -47,7 +48,9 @@ class Agent:
     """
 
     options: list[Option] | None = attrs.field(
-        default=None, converter=attrs.converters.optional(option_list), metadata=checks.PYTHON_ONLY
+        default=None,
+        converter=attrs.converters.optional(option_list),
+        metadata=checks.PYTHON_ONLY | HELD_ELSEWHERE,
     )
     rng: Random = prepared()
     clock: Clock = prepared()

@@ -3,14 +3,12 @@
 import functools
 import inspect
 import pkgutil
-from collections.abc import Iterator
 from typing import Any
 
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
-from hrl.cli import sources
-from hrl.cli.schema import Config, ConfigError
+from hrl.cli.schema import OWN_COPY, ConfigError
 from hrl.core import checks
 from hrl.options.option import Option, option_list
 
@@ -26,17 +24,13 @@ _FUNCTIONS = (
     "termination",
 )
 """The keys under which a dotted name stands for the function, or other object, of that name."""
-_read_on_import: dict[str, str | None] = {}
 
 
 @functools.cache
 def locate(path: str) -> Any:
     """The class or function of that dotted name, if Hydra allows it as a target."""
     try:
-        with sources.recording() as files:
-            target = instantiate({"_target_": path, "_partial_": True}).func
-        _read_on_import.update(files)
-        return target
+        return instantiate({"_target_": path, "_partial_": True}).func
     except InstantiationException as error:
         cause: BaseException = error
         while cause.__cause__ is not None:
@@ -44,11 +38,6 @@ def locate(path: str) -> Any:
         if isinstance(cause, ImportError | AttributeError | InstantiationException | ValueError):
             raise ConfigError(f"Cannot find '{path}': {cause}") from None
         raise cause from None
-
-
-def files_read_on_import(targets: list[str]) -> dict[str, str | None]:
-    """A module is imported once, so all jobs with a user's target answer for what any read."""
-    return _read_on_import if any(not path.startswith("hrl.") for path in targets) else {}
 
 
 @functools.cache
@@ -60,38 +49,26 @@ def _names_a_function(key: str, value: Any) -> bool:
     return key in _FUNCTIONS and isinstance(value, str) and "." in value
 
 
-def _named(path: str) -> Any:
+def named(path: str) -> Any:
     try:
-        with sources.recording() as files:
-            found = pkgutil.resolve_name(path)
+        found = pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
         raise ConfigError(f"Cannot find '{path}': {error}") from None
-    _read_on_import.update(files)
     return locate(path) if callable(found) else found
 
 
-def targets_of(config: Config) -> list[str]:
-    return [t for g in ("env", "options", "agent") for t in _targets(getattr(config, g), g)]
-
-
-def _targets(node: Any, where: str) -> Iterator[str]:
-    """The dotted names in a piece of config. On the way, refuse keys that they do not take."""
+def check_keys(node: Any, where: str) -> None:
+    """Refuse targets that cannot be found, and keys that they do not take."""
     if isinstance(node, list):
         node = dict(enumerate(node))
     if not isinstance(node, dict):
         return
-    path = node.get("_target_")
-    if path is not None:
-        yield path
-        known = parameters(path)
-        takes_any = any(p.kind is p.VAR_KEYWORD for p in known.values())
+    known = parameters(node["_target_"]) if "_target_" in node else None
+    takes_any = known is None or any(p.kind is p.VAR_KEYWORD for p in known.values())
     for key, value in node.items():
-        if path is not None and key not in _SPECIAL:
-            if key not in known and not takes_any:
-                raise ConfigError(f"Unknown key '{where}.{key}'. {checks.suggest(key, known)}")
-            if _names_a_function(key, value):
-                yield value
-        yield from _targets(value, f"{where}.{key}")
+        if not takes_any and key not in _SPECIAL and key not in (known or ()):
+            raise ConfigError(f"Unknown key '{where}.{key}'. {checks.suggest(key, known or ())}")
+        check_keys(value, f"{where}.{key}")
 
 
 def build(node: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -103,12 +80,41 @@ def build(node: Any, *arguments: Any, **keywords: Any) -> Any:
     path = node.get("_target_")
     if path is None:
         return {key: build(value) for key, value in node.items()}
-    for key in node.keys() - set(_SPECIAL):
+    for key in (key for key in node if key not in _SPECIAL):
         is_function = _names_a_function(key, node[key])
-        keywords[key] = _named(node[key]) if is_function else build(node[key])
+        keywords[key] = named(node[key]) if is_function else build(node[key])
     if node.get("_partial_"):
         return functools.partial(locate(path), **keywords) if keywords else locate(path)
     return locate(path)(*arguments, **keywords)
+
+
+def joined(node: dict[str, Any]) -> dict[str, Any]:
+    """The `options` group, with each flat config under its own name if it is not alone."""
+    copies = {key: part for key, part in node.items() if str(key).startswith(OWN_COPY)}
+    rest = {key: value for key, value in node.items() if key not in copies}
+    flat_keys = {key for part in copies.values() for key in part}
+    others = [key for key in rest if key not in flat_keys]
+    takes = parameters(rest["_target_"]) if "_target_" in rest else {}
+    is_part = {k: isinstance(rest[k], dict) and k not in takes for k in others}
+    if not copies or (len(copies) == 1 and not any(is_part.values())):
+        return rest
+    parts = {
+        key.removeprefix(OWN_COPY): dict(part)
+        for key, part in node.items()
+        if key in copies or is_part.get(key)
+    }
+    names = [key.removeprefix(OWN_COPY) for key in copies]
+    as_written = {key: value for part in copies.values() for key, value in part.items()}
+    for key, value in rest.items():
+        if key in names and is_part.get(key):
+            parts[key] = copies[OWN_COPY + key] | value
+        elif not is_part.get(key) and (key not in as_written or value != as_written[key]):
+            if len(names) > 1:
+                raise ConfigError(
+                    f"Say whose 'options.{key}' this is, as in options.{names[0]}.{key}"
+                )
+            parts[names[0]][key] = value
+    return parts
 
 
 def option_parts(node: dict[str, Any]) -> dict[str, Any]:

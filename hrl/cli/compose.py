@@ -4,128 +4,189 @@ Hydra takes longer to compose a config than a job takes to run. So it composes o
 combination of group choices, and plain values are then set on copies.
 """
 
-import copy
+import itertools
+import math
 import re
 import shlex
-import sys
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import attrs
-from hydra import version
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra._internal.core_plugins.file_config_source import FileConfigSource
-from hydra._internal.hydra import Hydra
-from hydra._internal.sources_registry import SourcesRegistry
-from hydra._internal.utils import create_config_search_path
-from hydra.core.global_hydra import GlobalHydra
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
-from hydra.plugins.config_source import ConfigResult
 from hydra.types import RunMode
-from omegaconf import DictConfig, MissingMandatoryValue, OmegaConf
+from omegaconf import DictConfig, OmegaConf
 
-from hrl.cli import build
-from hrl.cli.schema import Config, ConfigError
-from hrl.results import provenance
+from hrl.cli import checking
+from hrl.cli.schema import ConfigError
+from hrl.core import checks
 
 MAX_JOBS = 100_000
 _BUDGETS = {"episodes": "steps", "steps": "episodes"}
-_PRIMITIVES = {"primitives": {"_target_": "hrl.primitives"}}
 
 
-class UserConfigs(FileConfigSource):
-    """A folder of configs that, like Windows editors, may begin with a byte-order mark."""
+class Composed(NamedTuple):
+    """A config under some group choices: with `hydra`, and as plain data without it."""
 
-    @staticmethod
-    def scheme() -> str:
-        return "user"
-
-    def load_config(self, config_path: str) -> ConfigResult:
-        file = Path(self.path, self._normalize_file_name(config_path))
-        try:
-            with file.open(encoding="utf-8-sig") as stream:
-                package = re.search(r"^#\s*@package\s+(\S+)", stream.read(), re.MULTILINE)
-                stream.seek(0)
-                config = OmegaConf.load(stream)
-        except UnicodeDecodeError:
-            raise ConfigError(f"{file} is not UTF-8 text: save it as UTF-8") from None
-        # An experiment sets keys at the top level, which Hydra must be told on its first line.
-        usual = "_global_" if config_path.startswith("experiment/") else None
-        header = {"package": package[1] if package else usual}
-        return ConfigResult(self.provider, f"{self.scheme()}://{self.path}", config, header)
-
-
-def start_hydra(folders: list[str]) -> Hydra:
-    """The user's folders are searched before the built-in configs, and can be imported from."""
-    version.setbase("1.3")
-    search_path = create_config_search_path("pkg://hrl.conf")
-    SourcesRegistry.instance().register(UserConfigs)
-    for folder in map(Path, folders):
-        if not folder.is_dir():
-            raise ConfigError(f"The config folder {folder} does not exist")
-        search_path.prepend("command-line", f"user://{folder.resolve()}")
-    allow_imports(folders)
-    GlobalHydra.instance().clear()
-    return Hydra.create_main_hydra2("hrl", search_path)
-
-
-def allow_imports(folders: list[str]) -> None:
-    sys.path += [p for p in (str(Path(f).resolve()) for f in [".", *folders]) if p not in sys.path]
+    whole: DictConfig
+    plain: dict[str, Any]
+    interpolates: bool
 
 
 class Composer:
-    def __init__(self, hydra: Hydra, config_name: str) -> None:
-        self.loader, self.config_name = hydra.config_loader, config_name
-        self.parser = OverridesParser.create(self.loader)
-        self.groups = set(hydra.list_all_config_groups())
-        self._composed: dict[tuple[str, ...], tuple[DictConfig, DictConfig]] = {}
+    """A line is one override. Unlike Hydra's, one that adds a key need not begin with +."""
+
+    def __init__(self, loader: ConfigLoader, config_name: str) -> None:
+        self.loader, self.config_name = loader, config_name
+        self.parser = OverridesParser.create(loader)
         self._parsed: dict[str, Override] = {}
-        self.notes: set[str] = set()
+        self._is_group: dict[str, bool] = {}
+        self._composed: dict[tuple[str, ...], Composed] = {}
+        self._sections: dict[Any, Any] = {}
 
     def parse(self, line: str) -> Override:
         if line not in self._parsed:
             self._parsed[line] = self.parser.parse_overrides([line])[0]
         return self._parsed[line]
 
-    def _needs_hydra(self, line: str) -> bool:
+    def is_value(self, line: str) -> bool:
+        """Whether it sets a value of the job's, and neither a choice nor one of Hydra's."""
         override = self.parse(line)
-        is_choice = override.key_or_group in self.groups and not isinstance(override.value(), dict)
-        return is_choice or override.is_hydra_override()
+        if (key := override.key_or_group) not in self._is_group:
+            parent, _, name = key.rpartition("/")
+            self._is_group[key] = name in self.loader.list_groups(parent)
+        is_choice = self._is_group[key] and not isinstance(override.value(), dict)
+        return not is_choice and not override.is_hydra_override()
 
-    def composed(self, lines: list[str]) -> tuple[DictConfig, DictConfig]:
-        """The whole config under these lines' group choices, and the same without `hydra`."""
-        key = tuple(filter(self._needs_hydra, lines))
-        if key not in self._composed:
-            whole = self.loader.load_configuration(self.config_name, list(key), RunMode.RUN, False)
-            HydraConfig.instance().set_config(whole)
+    def composed(self, lines: list[str]) -> Composed:
+        return self._compose(tuple(itertools.filterfalse(self.is_value, lines)))
+
+    def _compose(self, lines: tuple[str, ...]) -> Composed:
+        if lines not in self._composed:
+            whole = self.loader.load_configuration(
+                self.config_name, list(lines), RunMode.RUN, False
+            )
             plain: Any = OmegaConf.to_container(whole)
             del plain["hydra"]
-            chosen = whole.hydra.runtime.choices
-            if "env" in chosen:
-                names = {g: chosen.get(g) or "none" for g in ("env", "options", "agent")}
-                plain["choices"] = {g: _choice_name(n) for g, n in names.items()}
-                default_out = f"results/{chosen.get('experiment') or names['env']}"
-                plain["out"] = plain.get("out") or default_out
-            self._composed[key] = whole, OmegaConf.create(plain)
-        return self._composed[key]
+            self._composed[lines] = Composed(whole, plain, "${" in repr(plain))
+        return self._composed[lines]
+
+    def tidied(self, lines: list[str]) -> list[str]:
+        """The last of each key. One budget puts out the other, and a sweep of seeds lists them."""
+        by_key = {}
+        for line in lines:
+            override = self.parse(line)
+            if override.key_or_group == "seeds" and override.is_discrete_sweep():
+                line = f"seeds={_listed_seeds(override)}"
+            by_key[override.key_or_group, override.package] = line
+        unset = [other for key, other in _BUDGETS.items() if (key, None) in by_key]
+        return [f"{k}=null" for k in unset if (k, None) not in by_key] + list(by_key.values())
 
     def expand(self, lines: list[str]) -> list[list[str]]:
-        """Every combination of the swept values. Of two lines with one key, the later holds."""
-        overrides = list({(o := self.parse(x)).key_or_group: o for x in lines}.values())
-        count = 1
-        for override in overrides:
-            if override.is_discrete_sweep():
-                values = zip(range(MAX_JOBS + 1), override.sweep_string_iterator(), strict=False)
-                count *= sum(1 for _ in values)
-        if count > MAX_JOBS:
+        """Every combination of the swept values."""
+        choices = list(map(self._choices, self.tidied(lines)))
+        if math.prod(map(len, choices)) > MAX_JOBS:
             raise ConfigError(f"This sweep has more than the limit of {MAX_JOBS:,} jobs")
-        return BasicSweeper.split_arguments(overrides, None)[0]
+        return list(map(list, itertools.product(*choices)))
 
-    def resolved(self, lines: list[str]) -> dict[str, Any]:
-        config = copy.deepcopy(self.composed(lines)[1])
-        for override in (self.parse(line) for line in lines if not self._needs_hydra(line)):
+    def _choices(self, line: str) -> list[str]:
+        override = self.parse(line)
+        if not override.is_sweep_override():
+            return [line]
+        if override.is_hydra_override():
+            raise ConfigError(f"'{line}' sweeps one of Hydra's own settings, which cannot be done")
+        if not override.is_discrete_sweep():
+            raise ConfigError(f"A grid cannot sweep '{line}'. To tune it, add hydra/sweeper=optuna")
+        values = itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1)
+        return [f"{override.get_key_element()}={value}" for value in values]
+
+    def first(self, lines: list[str]) -> list[str]:
+        """One job of a sweep of any kind."""
+
+        def one(override: Override) -> Any:
+            if override.is_interval_sweep():
+                return override.value().start  # type: ignore[union-attr]
+            return next(override.sweep_string_iterator())
+
+        return [
+            f"{o.get_key_element()}={one(o)}"
+            if (o := self.parse(line)).is_sweep_override()
+            else line
+            for line in self.tidied(lines)
+        ]
+
+    def grid(self, lines: list[str], with_params: bool) -> list[list[str]]:
+        """The lines of each job. The command line overrides each of an experiment's `jobs`."""
+        jobs: list[list[str]] = []
+        for command in self.expand(lines):
+            for start in self._starting_points(command, with_params):
+                jobs += self.expand(start + command) if start else [command]
+            if len(jobs) > MAX_JOBS:
+                raise ConfigError(f"This sweep has more than the limit of {MAX_JOBS:,} jobs")
+        return jobs
+
+    def _starting_points(self, command: list[str], with_params: bool) -> list[list[str]]:
+        params = self.swept_params(command) if with_params else []
+        return [params + _split(line) for line in self.listed_jobs(command) or [""]]
+
+    def swept_params(self, command: list[str]) -> list[str]:
+        params = OmegaConf.select(self.composed(command).whole, "hydra.sweeper.params") or {}
+        return [f"{key}={value}" for key, value in params.items()]
+
+    def listed_jobs(self, command: list[str]) -> list[str]:
+        typed = [o.value() for o in map(self.parse, command) if o.key_or_group == "jobs"]
+        jobs: Any = typed[-1] if typed else self.composed(command).plain.get("jobs")
+        if not isinstance(jobs or [], list) or not all(isinstance(x, str) for x in jobs or []):
+            raise ConfigError(
+                f"'jobs' must list texts, each the overrides of one job, not {jobs!r}"
+            )
+        return jobs or []
+
+    def data(self, lines: list[str], number: int = 0) -> dict[str, Any]:
+        """The resolved config of the job that has this number in its sweep."""
+        composed = self.composed(lines)
+        values = list(filter(self.is_value, lines))
+        if composed.interpolates or "${" in "".join(values):
+            data = self._interpolated(lines, number)
+        else:
+            data = dict(composed.plain)
+            for top in dict.fromkeys(map(self._top, values)):
+                own = tuple(line for line in values if self._top(line) == top)
+                data.pop(top, None)
+                data |= self._section(composed, top, own)
+            if "'???'" in repr(data):
+                checking.resolved(OmegaConf.create(data))
+        return data | checking.choices_of(composed.whole.hydra)
+
+    def _top(self, line: str) -> str:
+        return re.split(r"[.\[]", self.parse(line).key_or_group)[0]
+
+    def _section(self, composed: Composed, top: str, lines: tuple[str, ...]) -> dict[str, Any]:
+        if (key := (id(composed), top, lines)) not in self._sections:
+            section = {name: value for name, value in composed.plain.items() if name == top}
+            self._sections[key] = OmegaConf.to_container(self._updated(section, lines))
+        return self._sections[key]
+
+    def _interpolated(self, lines: list[str], number: int) -> dict[str, Any]:
+        config = self.unresolved(lines)
+        if "${hydra:" in repr(config):
+            whole = self.whole(lines)
+            whole.hydra.job.id = whole.hydra.job.num = number
+            whole.hydra.runtime.output_dir = whole.hydra.run.dir
+            HydraConfig.instance().set_config(whole)
+        return checking.resolved(config)
+
+    def whole(self, lines: list[str]) -> DictConfig:
+        """A job's config, as Hydra itself composes it."""
+        exact = self.for_hydra(lines)
+        return self.loader.load_configuration(self.config_name, exact, RunMode.RUN, False)
+
+    def unresolved(self, lines: list[str]) -> DictConfig:
+        return self._updated(self.composed(lines).plain, tuple(filter(self.is_value, lines)))
+
+    def _updated(self, plain: dict[str, Any], lines: tuple[str, ...]) -> DictConfig:
+        config = OmegaConf.create(plain)
+        for override in map(self.parse, lines):
             key = override.key_or_group
             if override.is_delete():
                 parent, _, leaf = key.rpartition(".")
@@ -135,66 +196,36 @@ class Composer:
                 del node[leaf]
             else:
                 OmegaConf.update(config, key, override.value(), force_add=True)
-        try:
-            return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)  # type: ignore[return-value]
-        except MissingMandatoryValue as error:
-            raise ConfigError(f"This config needs a value: give {error.full_key}=...") from None
-
-    def jobs(self, lines: list[str], multirun: bool) -> list[Config]:
-        """The command line overrides each of an experiment's own `jobs`."""
-        keys = {self.parse(line).key_or_group for line in lines}
-        for line in lines:
-            if self.parse(line).is_sweep_override() and not multirun:
-                raise ConfigError(f"'{line}' is a sweep. Add -m, or quote the value or use [a,b]")
-        lines = [f"{other}=null" for key, other in _BUDGETS.items() if key in keys] + lines
-        configs: dict[str, Config] = {}
-        for command in self.expand(lines):
-            for start in self._starting_points(command):
-                for job in self.expand(start + command) if start else [command]:
-                    config = self._checked(self.resolved(job))
-                    key = provenance.digest(config.identity())
-                    earlier = configs.get(key, config)
-                    seeds = list(dict.fromkeys(earlier.seeds + config.seeds))
-                    configs[key] = (
-                        config if earlier is config else attrs.evolve(config, seeds=seeds)
-                    )
-        return list(configs.values())
-
-    def _starting_points(self, command: list[str]) -> list[list[str]]:
-        whole, plain = self.composed(command)
-        params = [
-            f"{key}={value}" for key, value in (whole.hydra.sweeper.get("params") or {}).items()
-        ]
-        return [params + shlex.split(line) for line in plain.get("jobs") or [""]]
-
-    def _checked(self, data: dict[str, Any]) -> Config:
-        data.pop("jobs", None)
-        agent = data.get("agent")
-        takes_options = (
-            not isinstance(agent, dict)
-            or "_target_" not in agent
-            or "options" in build.parameters(agent["_target_"])
-        )
-        if not takes_options and data.get("options") != _PRIMITIVES:
-            self.notes.add(f"{agent['_target_']} takes no options, so it runs on the primitives.")  # type: ignore[index]
-            data["options"] = _PRIMITIVES
-            data["choices"] = {**data.get("choices", {}), "options": "primitives"}
-        if data.get("episodes") is None and data.get("steps") is None:
-            env = data.get("env")
-            target = (
-                build.locate(env["_target_"])
-                if isinstance(env, dict) and "_target_" in env
-                else None
-            )
-            data |= {"steps": 10**6} if getattr(target, "continuing", False) else {"episodes": 1000}
-        config = Config.of(data)
-        for group in ("env", "agent"):
-            if getattr(config, group) is not None and "_target_" not in getattr(config, group):
-                raise ConfigError(f"The {group} config has no _target_: name a class or function")
-        build.option_parts(config.options)
-        build.targets_of(config)
         return config
 
+    def for_hydra(self, lines: list[str]) -> list[str]:
+        """The same overrides, as Hydra needs them to be written. They may be sweeps."""
+        config, absent, exact = self.composed(self.first(lines)).whole, object(), []
+        may_lack = any(self.parse(x).is_sweep_override() and not self.is_value(x) for x in lines)
+        for line in lines:
+            override = self.parse(line)
+            if not self.is_value(line):
+                exact.append(line)
+                continue
+            key = override.key_or_group
+            held = OmegaConf.select(config, key, default=absent, throw_on_resolution_failure=False)
+            if override.is_delete():
+                exact += [f"{key}=0"] * (held is None) + [line]  # Hydra cannot delete a null.
+            elif may_lack or held is absent or "{" in line or line.startswith("+"):
+                exact.append("++" + line.lstrip("+"))
+            else:
+                exact.append(line)
+        return exact
 
-def _choice_name(choice: Any) -> str:
-    return choice if isinstance(choice, str) else "+".join(choice)
+
+def _listed_seeds(override: Override) -> str:
+    values = list(itertools.islice(override.sweep_iterator(), checks.MAX_SEEDS + 1))
+    seeds = (seed for value in values for seed in (value if isinstance(value, list) else [value]))
+    return f"[{','.join(map(str, dict.fromkeys(seeds)))}]"
+
+
+def _split(line: str) -> list[str]:
+    try:
+        return shlex.split(line)
+    except ValueError as error:
+        raise ConfigError(f"Cannot read the job {line!r}: {error}") from None

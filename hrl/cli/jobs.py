@@ -1,13 +1,13 @@
-"""Runs the seeds of a job that its study lacks, and stores them."""
+"""Builds a job from its config, and runs the seeds that its study lacks."""
 
 import contextlib
 import errno
 import functools
 import json
+import os
 import pickle
 import sys
 import traceback
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,56 +15,71 @@ import attrs
 
 from hrl.agents.agent import Agent
 from hrl.agents.task import Task
-from hrl.cli import build, sources
-from hrl.cli.schema import Config
-from hrl.results import provenance
+from hrl.cli import build, guard
+from hrl.cli.schema import Config, ConfigError
+from hrl.results import naming, provenance
+from hrl.results.job import Job
 from hrl.results.storage import Study, write_atomically
+from hrl.runner.plan import Plan, checked_names, continued
+from hrl.runner.rounds import Manner, carry_out, missing_seeds
 from hrl.runner.run import checked_workers
-from hrl.runner.setup import Setup, checked_names
+from hrl.runner.tensorboard import TensorBoard
+from hrl.runner.watching import Callback
 
-_BATCH_SECONDS = 30
+_CHANGEABLE = ["choices", "env", "options", "agent"]
+
+
+class Assignment(NamedTuple):
+    """A job, with its name among those of its command, and its place in its study."""
+
+    config: Config
+    label: str
+    order: int
+
+    @property
+    def key(self) -> str:
+        return provenance.digest(self.config.identity())
 
 
 class Report(NamedTuple):
-    """How a job went: the seeds that it ran, or why it failed and where the traceback is."""
+    """How a job went: the seeds that it ran, or why it failed and where the traceback is.
 
+    Attributes:
+        version: the folder that holds its results.
+    """
+
+    job: Assignment
     ran: int = 0
+    version: Path | None = None
     error: str | None = None
     traceback: Path | None = None
 
 
-class Built(NamedTuple):
-    value: Any
-    files: dict[str, str | None]
-
-
-def _recorded(make: Callable[[], Any], files: dict[str, str | None]) -> Built:
-    with sources.recording() as read:
-        return Built(make(), files | read)
-
-
-def _built(node: bytes, make: Callable[[Any], Any], files: dict[str, str | None]) -> Built:
-    """The files' digests are taken as they are read, so that a later edit counts as a change."""
-    config = pickle.loads(node)
-    return _recorded(lambda: make(config), files | sources.named_files(config))
-
-
 # Neighbouring jobs of a sweep mostly share their world and options, so those are kept, by pickle.
 @functools.lru_cache(maxsize=2)
-def _world(env: bytes) -> Built:
-    return _built(env, build.build, {})
+def _world(env: bytes) -> Any:
+    return build.build(pickle.loads(env))
 
 
 @functools.lru_cache(maxsize=4)
-def _options(env: bytes, options: bytes) -> Built:
-    world, files = _world(env)
-    return _built(options, lambda node: build.build_options(node, world), files)
+def _options(env: bytes, options: bytes) -> list[Any]:
+    return build.build_options(pickle.loads(options), _world(env))
 
 
 @functools.lru_cache(maxsize=4)
-def _task(env: bytes, options: bytes) -> Built:
-    listed, files = _options(env, options)
-    return _recorded(lambda: Task.of(_world(env).value, listed), files)
+def _task(env: bytes, options: bytes) -> Task:
+    return Task.of(_world(env), _options(env, options))
+
+
+@functools.lru_cache(maxsize=2)
+def _jobs_in(folder: str) -> list[Job]:
+    return naming.named(Study(folder).jobs())
+
+
+def forget() -> None:
+    """Build everything anew from here on."""
+    for cached in (_world, _options, _task, _jobs_in):
+        cached.cache_clear()
 
 
 def _keys(config: Config) -> tuple[bytes, bytes]:
@@ -73,7 +88,7 @@ def _keys(config: Config) -> tuple[bytes, bytes]:
 
 def scene(config: Config) -> tuple[Any, list[Any]]:
     """A job's world and options."""
-    return _world(_keys(config)[0]).value, _options(*_keys(config)).value
+    return _world(_keys(config)[0]), _options(*_keys(config))
 
 
 def build_agent(config: Config, options: list[Any]) -> Agent:
@@ -85,88 +100,107 @@ def build_agent(config: Config, options: list[Any]) -> Agent:
     return agent
 
 
-def _setup(config: Config) -> Built:
-    keys = _keys(config)
-    options, files = _options(*keys)
-    files = dict(files)
-
-    def make() -> Setup:
-        agent = build_agent(config, options)
-        if agent.options not in (None, options):
-            return Setup(Task.of(_world(keys[0]).value, agent.options), agent, config.budget())
-        task, read = _task(*keys)
-        files.update(read)
-        return Setup(task, agent, config.budget())
-
-    setup, read = _recorded(make, sources.named_files(config.agent))
-    return Built(setup, read | files)
-
-
-def missing_seeds(config: Config) -> list[int]:
-    return _resume(config)[0]
-
-
-def _resume(config: Config) -> tuple[list[int], dict[str, Any] | None]:
-    """The seeds that are missing, and the sources of the version that has the others."""
-    code = sources.code(build.targets_of(config))
-
-    def is_current(stored: dict[str, Any]) -> bool:
-        files = stored.get("files", {}).items()
-        return stored.get("code") == code and all(provenance.file_digest(p) == d for p, d in files)
-
-    warn = functools.partial(print, file=sys.stderr)
-    batches = Study(config.out).resume(config.identity(), is_current, warn)
-    holders = (holder for batch in batches for holder in batch.agents)
-    held = {
-        s for holder in holders if {*holder.left_out} <= {*config.leave_out} for s in holder.seeds
-    }
-    version = batches[0].provenance["sources"] if batches else None
-    return [seed for seed in config.seeds if seed not in held], version
-
-
-def _run(config: Config, order: int, progress: bool | None) -> int:
-    (seeds, version), identity, targets = (
-        _resume(config),
-        config.identity(),
-        build.targets_of(config),
+def plan_of(config: Config) -> Plan:
+    world, options = scene(config)
+    agent = build_agent(config, options)
+    has_own_options = agent.options not in (None, options)
+    plan = Plan(
+        name=config.agent_name,
+        config=config.identity(),
+        task=Task.of(world, agent.options) if has_own_options else _task(*_keys(config)),
+        agent=agent,
+        budget=config.budget(),
+        seeds=config.seeds,
+        earlier=_earlier(config),
     )
-    if seeds:
-        Study(config.out).home(identity).mkdir(parents=True, exist_ok=True)
-        setup, files = _setup(config)
-        files = build.files_read_on_import(targets) | files
-        used = {"code": sources.code(targets), "files": files}
-        if version and all(version["files"].get(path, d) == d for path, d in files.items()):
-            used = version
-        workers, leave_out = (
-            checked_workers(config.workers),
-            checked_names(config.leave_out, [setup]),
+    plan.leave_out = checked_names(config.leave_out, [plan])
+    if plan.earlier:
+        plan.config = continued(plan, plan.config, plan.earlier, _CHANGEABLE)
+    return plan
+
+
+def _earlier(config: Config) -> Job | None:
+    """The only job in `start_from`, or else the one that differs in nothing but its budget."""
+    if config.start_from is None:
+        return None
+    if Study(config.start_from).folder.resolve() == Path(config.out).resolve():
+        raise ConfigError("A study cannot go on from itself: give another folder as out=")
+
+    def settings(identity: dict[str, Any]) -> str:
+        return provenance.digest([identity.get(key) for key in (*_CHANGEABLE, "name")])
+
+    jobs, wanted = _jobs_in(config.start_from), settings(config.identity())
+    alike = jobs if len(jobs) == 1 else [job for job in jobs if settings(job.config) == wanted]
+    if len(alike) != 1:
+        raise ConfigError(
+            f"{config.start_from} must hold one job with this world, options and agent, but it"
+            f" holds {len(alike)}"
         )
-        for job in setup.batches(
-            config.agent_name, identity, seeds, workers, progress, leave_out, _BATCH_SECONDS
-        ):
-            Study(config.out).save(job, used, order)
-    return len(seeds)
+    return alike[0]
 
 
-def run_job(config: Config, order: int, progress: bool | None = None) -> Report:
+def finished(job: Assignment) -> Report | None:
+    """If the study has all its seeds as they would come out now. Only then is it built."""
+    study = Study(job.config.out)
+    if not job.config.start_from and not (study.home(job.config.identity()) / "current").exists():
+        return None
+    with contextlib.suppress(Exception):  # Which is reported when the job runs.
+        plan = plan_of(job.config)
+        stored = study.resume(plan.config, plan.sources, functools.partial(print, file=sys.stderr))
+        if not missing_seeds(plan, stored):
+            _failure_log(job).unlink(missing_ok=True)
+            return Report(job, version=study.version(plan.config, plan.sources))
+    return None
+
+
+def run_job(job: Assignment, progress: bool | None = None) -> tuple[Report, Job | Exception]:
     """A failure is reported, with its traceback kept in the study, and not raised."""
-    log = Path(config.out, "failures", f"{provenance.digest(config.identity())}.txt")
+    config, study = job.config, Study(job.config.out)
     try:
-        ran = _run(config, order, progress)
-        log.unlink(missing_ok=True)
-        return Report(ran)
+        plan = plan_of(config)
+        manner = Manner(
+            workers=checked_workers(config.workers),
+            progress=progress,
+            callback=_callback(job),
+            study=study,
+            label=job.label,
+            order=job.order,
+            files=_named_files(config.identity()),
+        )
+        result, ran = carry_out(plan, manner)
+        _failure_log(job).unlink(missing_ok=True)
+        return Report(job, ran, study.version(plan.config, plan.sources)), result
     except Exception as error:
-        report = Report(error=_describe(error))
-        if getattr(error, "errno", None) != errno.ENOSPC:
-            details = f"{json.dumps(attrs.asdict(config))}\n\n{traceback.format_exc()}"
-            with contextlib.suppress(OSError):
-                write_atomically(log, details.encode())
-                return report._replace(traceback=log)
-        return report
+        return failure(job, error), error
 
 
-def _describe(error: Exception) -> str:
-    """The message, and the last line of the user's own that led to it."""
-    message = f"{type(error).__name__}: {error}"
-    own = [f for f in traceback.extract_tb(error.__traceback__) if sources.is_users(f.filename)]
-    return message + "".join(f'\n  at "{f.filename}", line {f.lineno}: {f.line}' for f in own[-1:])
+def _named_files(node: Any) -> dict[str, str | None]:
+    """For `hrl-report`, which builds nothing, to say if they have changed."""
+    if isinstance(node, str):
+        return {node: provenance.file_digest(node)} if os.path.isfile(node) else {}
+    items = node.values() if isinstance(node, dict) else node if isinstance(node, list) else []
+    return {path: digest for item in items for path, digest in _named_files(item).items()}
+
+
+def _callback(job: Assignment) -> Callback | None:
+    config, node, callbacks = job.config, job.config.callback, []
+    if node is not None:
+        callbacks.append(build.named(node) if isinstance(node, str) else build.build(node))
+    if config.tensorboard:
+        callbacks.append(TensorBoard(Path(config.out, "tensorboard", job.key[:8])))
+    return (lambda rows: [callback(rows) for callback in callbacks]) if callbacks else None
+
+
+def _failure_log(job: Assignment) -> Path:
+    return Path(job.config.out, "failures", f"{job.key}.txt")
+
+
+def failure(job: Assignment, error: BaseException, message: str | None = None) -> Report:
+    report, log = Report(job, error=message or guard.describe(error)), _failure_log(job)
+    if getattr(error, "errno", None) != errno.ENOSPC:
+        details = "".join(traceback.format_exception(error))
+        with contextlib.suppress(OSError):
+            Study(job.config.out).enrol(job.config.identity(), job.order)
+            write_atomically(log, f"{json.dumps(attrs.asdict(job.config))}\n\n{details}".encode())
+            return report._replace(traceback=log)
+    return report

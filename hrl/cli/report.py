@@ -2,9 +2,12 @@
 
 import argparse
 import sys
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from hrl.cli.guard import guarded
+from hrl.core.code import own_digest
 from hrl.results import provenance, scores
 from hrl.results.results import Results, load_results
 
@@ -41,15 +44,18 @@ def _report(study: Path, out: Path | None, **choices: str) -> int:
 
 def _warnings(results: Results, study: Path) -> list[str]:
     """What makes these results other than current and whole."""
-    warnings, digests = [], dict[str, set[str | None]]()
+    warnings, digests = [], defaultdict[str, set[Any]](set)
     for job in results.jobs:
-        record = job.batches[0].provenance
-        sources = record["sources"]
-        for name, digest in {"hrl": record["code"], **sources.get("code", {})}.items():
-            digests.setdefault(name, set()).add(digest)
-        for path, digest in sources.get("files", {}).items():
-            digests.setdefault(path, {provenance.file_digest(path) or digest}).add(digest)
-    digests["hrl"].add(provenance.code_digest())
+        record, sources = job.batches[0].provenance, job.sources
+        code, modules = sources.get("code", {}), frozenset(record.get("modules", ()))
+        if code.get("hrl") != own_digest(modules):
+            digests["hrl"] |= {"then", "now"}
+        for name in code.keys() - {"hrl"}:
+            digests[name].add(code[name])
+        for name, digest in record.get("definitions", {}).items():
+            digests[name].add(digest)
+        for path, digest in record.get("files", sources.get("files", {})).items():
+            digests[path] |= {digest, provenance.file_digest(path) or digest}
     if changed := [name for name, seen in digests.items() if len(seen) > 1]:
         warnings.append(
             f"Some jobs were run with another version of: {', '.join(changed)}. To bring them up to"

@@ -6,7 +6,11 @@ from typing import Any
 import attrs
 
 from hrl.core import checks
+from hrl.results.scores import MEASURES
 from hrl.runner.budget import Budget
+
+OWN_COPY = "_as_"
+"""Begins the key under which a flat options config repeats itself, so that two can be joined."""
 
 
 class ConfigError(ValueError):
@@ -34,8 +38,12 @@ class Config(Budget):
     workers: int | None = checks.setting(None, checks.whole)
     out: str = checks.converted(lambda path: os.path.expanduser(str(path)), "results")
     metric: str | None = None
+    measure: str = checks.setting("auc", checks.one_of, MEASURES)
     x: str | None = checks.setting(None, checks.one_of, ["episodes", "steps"])
     leave_out: list[str] = attrs.field(default=None, converter=_names)
+    start_from: str | None = attrs.field(default=None, converter=_text)
+    callback: Any = None
+    tensorboard: bool = attrs.field(default=False, converter=attrs.converters.to_bool)
     show: list[str] = attrs.field(default=None, converter=_names)
 
     @classmethod
@@ -51,7 +59,7 @@ class Config(Budget):
                 )
         try:
             return cls(**data)
-        except (TypeError, ValueError) as error:
+        except TypeError as error:
             raise ConfigError(str(error)) from None
 
     @property

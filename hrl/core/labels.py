@@ -50,6 +50,9 @@ class Labels(Sequence):
             contents = repr(list(map(_spelled, self))).encode()
         return hashlib.sha256(contents).hexdigest()[:16]
 
+    def as_identity(self) -> str:
+        return self.digest
+
     def _as_numbers(self) -> np.ndarray:
         try:
             return np.array(self._names)

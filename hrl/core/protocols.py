@@ -130,6 +130,10 @@ class World(Protocol):
         """What a seed has left in the world, outside its fields."""
         return None
 
+    def hidden_state(self) -> Any:
+        """All that `recall` must bring back, if a run is to go on as though it had not stopped."""
+        return None
+
     def recall(self, memory: Any, goes_on: bool) -> bool:
         """Begin a seed, from a `memory` or None. If its episode should go on, say if it can."""
         return goes_on

@@ -1,8 +1,18 @@
 """Gymnasium environments of our own to step, and what their wrappers and spaces say."""
 
+import contextlib
 import copy
-from collections.abc import Iterator
+import random
+import warnings
+from collections.abc import Callable, Iterator
 from typing import Any
+
+import numpy as np
+
+from hrl.core.identity import Identity, fields
+
+_PROBE_STEPS = 32
+_NO_BEARING = ("env", "spec", "_cached_spec", "_saved_kwargs", "_np_random_seed")
 
 
 def open_env(env: Any, settings: dict[str, Any]) -> Any:
@@ -50,6 +60,49 @@ def layers(env: Any) -> Iterator[Any]:
     while env is not env.unwrapped:
         env = env.env
         yield env
+
+
+def state_of(env: Any) -> dict[tuple[int, str], Any]:
+    """The class and the attributes of each layer that bears on what the environment does."""
+    from gymnasium.wrappers import PassiveEnvChecker
+
+    own = [layer for layer in layers(env) if not isinstance(layer, PassiveEnvChecker)]
+    return {
+        (depth, name): value
+        for depth, layer in enumerate(own)
+        for name, value in [("class", type(layer)), *fields(layer).items()]
+        if name not in _NO_BEARING
+    }
+
+
+def probe(make: Callable[[], Any], actions: range) -> dict[Any, Any]:
+    """What a new environment holds and shows in its first steps, where two agree on that."""
+    generators = random.getstate(), np.random.get_state()  # noqa: NPY002
+    first, second = (_tried(make(), actions) for _ in range(2))
+    random.setstate(generators[0])
+    np.random.set_state(generators[1])  # noqa: NPY002
+    identity = Identity()
+    return {
+        key: value
+        for key, value in first.items()
+        if value is second.get(key) or identity.of(value) == identity.of(second.get(key))
+    }
+
+
+def _tried(env: Any, actions: range) -> dict[Any, Any]:
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
+    shown, is_over = [], True
+    # The agent may never take these actions, and any error that it does meet is raised then.
+    with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+        for step in range(_PROBE_STEPS):
+            if is_over:
+                shown.append(copy.deepcopy(env.reset(seed=step)[0]))
+            *outcome, _ = env.step(random.choice(actions))
+            shown.append(copy.deepcopy(outcome))
+            is_over = any(outcome[2:])
+    env.close()
+    return {"shown": shown, **state_of(env)}
 
 
 def time_limit(env: Any) -> int | None:

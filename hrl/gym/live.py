@@ -18,7 +18,7 @@ from hrl.core.protocols import Traits, World
 from hrl.core.random import Random
 from hrl.core.steps import Outcome
 from hrl.core.view import Counter, Indexer, View, ViewIndexer
-from hrl.gym.environments import open_env, time_limit, values_of
+from hrl.gym.environments import open_env, probe, state_of, time_limit, values_of
 from hrl.gym.session import COUNT, ENDING, STATE, TERMINATED, TRUNCATED, Recollection, Session
 from hrl.worlds.opening import open_world
 
@@ -86,6 +86,9 @@ class Live:
     gamma: float = checks.setting(attrs.NOTHING, checks.number, 0, 1)
     compiles: ClassVar[bool] = False
     is_stored: ClassVar[bool] = False
+
+    def as_identity(self) -> Any:
+        return self.view, self.gamma, probe(self.make, self.actions)
 
     def __repr__(self) -> str:
         return f"Live({self.name!r}, gamma={self.gamma})"
@@ -204,6 +207,9 @@ class LiveWorld(World):
 
     def memory(self) -> Recollection:
         return self.session.memory()
+
+    def hidden_state(self) -> Any:
+        return state_of(self.session.env)
 
     def recall(self, memory: Recollection | None, goes_on: bool) -> bool:
         goes_on = self.session.recall(memory, goes_on)

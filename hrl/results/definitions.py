@@ -15,6 +15,7 @@ from typing import Any
 import attrs
 
 from hrl import jit
+from hrl.core.code import read
 
 _OPEN_LIBRARIES = ("networkx", "scipy")
 
@@ -38,12 +39,12 @@ def is_rebuildable(cls: type) -> bool:
     return is_open and not any(vars(base).get("__slots__") for base in cls.__mro__)
 
 
-def code_digest(code: CodeType) -> str:
-    """Tells apart the lambdas of one function."""
+def _bytecode_digest(code: CodeType) -> str:
+    """Some studies tell the lambdas of one function apart by this, which a docstring changes."""
 
     def spelled(constant: Any) -> Any:
         if isinstance(constant, CodeType):
-            return code_digest(constant)
+            return _bytecode_digest(constant)
         return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
 
     parts = code.co_code, code.co_names, code.co_freevars, list(map(spelled, code.co_consts))
@@ -73,7 +74,8 @@ class Definitions:
     ) -> tuple[CodeType, dict[str, Any]] | None:
         """A function's code, and its globals."""
         found = reversed(self._codes.get((module, path), []))
-        return next((pair for pair in found if code_digest(pair[0]) == digest), None)
+        matches = (x for x in found if digest in (read(x[0]).digest, _bytecode_digest(x[0])))
+        return next(matches, None)
 
     @functools.cached_property
     def _classes(self) -> dict[tuple[str, ...], list[type]]:

@@ -14,11 +14,12 @@ import numpy as np
 import pyarrow as pa
 
 from hrl import jit
+from hrl.core.code import read
 from hrl.core.digests import contents_digest
 from hrl.core.labels import Cells, Labels
 from hrl.core.missing import Missing
 from hrl.options.option import Primitive
-from hrl.results.definitions import code_digest, is_rebuildable, name_of
+from hrl.results.definitions import is_rebuildable, name_of
 
 CONTAINERS: dict[str, Any] = {
     cls.__name__: cls
@@ -154,7 +155,7 @@ class Encoder:
             return None
         held = tuple(jit.closure_of(value)), value.__defaults__, value.__kwdefaults__
         name = [jit.module_of(value), value.__code__.co_qualname]
-        code = code_digest(value.__code__)
+        code = read(value.__code__).digest
         return {"kind": "function", "name": name, "code": code, "holds": self.encode(held)}
 
     def _object(self, value: Any) -> dict[str, Any]:

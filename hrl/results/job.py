@@ -76,6 +76,11 @@ class Job:
         return ["curves", "evaluations", *(f"table{i}" for i in range(len(self.facts["tables"])))]
 
     @property
+    def sources(self) -> dict[str, Any]:
+        """Digests of what it ran."""
+        return self.batches[0].provenance["sources"]
+
+    @property
     def unfinished(self) -> np.ndarray:
         flags = {
             s: flag for b in self.batches for s, flag in zip(b.seeds, b.unfinished, strict=True)
@@ -175,6 +180,11 @@ class Job:
 
     def first_seed(self) -> "Job":
         return self.on(self.seeds[:1])
+
+
+def common_facts(facts: list[dict[str, Any]]) -> dict[str, Any]:
+    """Those of a job's batches. One whose seeds revised their options has no optimum."""
+    return {key: fact for key, fact in facts[0].items() if all(key in other for other in facts)}
 
 
 def seed_starts(seed: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Descriptions of what produced a result: digests, settings as plain data, and the software."""
+"""Descriptions of what produced a result: digests, and the software."""
 
 import functools
 import hashlib
@@ -8,12 +8,6 @@ import subprocess
 from importlib import metadata
 from pathlib import Path
 from typing import Any
-
-import attrs
-import numpy as np
-
-from hrl import jit
-from hrl.core.digests import array_digest
 
 _PACKAGES = ("hrl", "numpy", "scipy", "numba", "pandas", "pyarrow", "gymnasium", "networkx")
 _SOURCE = Path(__file__).parent.parent
@@ -38,32 +32,8 @@ def file_digest(path: str | Path) -> str | None:
 
 @functools.cache
 def code_digest() -> str:
-    """Of all hrl's source."""
+    """Of all hrl's source, as it is written."""
     return digest([file_digest(file) for file in sorted(_SOURCE.rglob("*.py"))])
-
-
-def describe(thing: Any) -> Any:
-    """An agent's or a world's settings as plain data, in the form of a config."""
-    if isinstance(thing, np.generic):
-        return thing.item()
-    if isinstance(thing, int | float | str | None):
-        return thing
-    if isinstance(thing, np.ndarray):
-        return f"array {array_digest([thing])}"
-    if isinstance(thing, list | tuple):
-        return [describe(item) for item in thing]
-    if not attrs.has(type(thing)):
-        return _qualified(thing if hasattr(thing, "__qualname__") else type(thing))
-    if not getattr(thing, "compiles", True):
-        return repr(thing)
-    fields = {f.alias: getattr(thing, f.name) for f in attrs.fields(type(thing)) if f.init}
-    return {"_target_": _qualified(type(thing))} | {k: describe(v) for k, v in fields.items()}
-
-
-def _qualified(thing: Any) -> str:
-    """hrl's own classes go by their names alone, wherever they live."""
-    is_own = isinstance(thing, type) and jit.is_builtin(thing)
-    return f"{'hrl' if is_own else thing.__module__}.{thing.__qualname__}"
 
 
 @functools.cache

@@ -80,18 +80,23 @@ def _settings(family: list[Job]) -> list[list[Job]]:
     return list(grouped.values())
 
 
+def picking(seeds: list[int]) -> list[int]:
+    """Of some seeds in order, those that pick a setting."""
+    return seeds[: len(seeds) // 2]
+
+
 def pick(results: "Results", family: list[Job], metric: str, measure: str) -> Pick:
     """The best setting on the first half of the seeds that all have."""
     if not can_pick(family):
         raise ValueError("Picking the best setting takes at least two seeds that all jobs share")
     settings, common = _settings(family), _common_seeds(family)
-    picking = common[: len(common) // 2] if len(settings) > 1 else []
+    used = picking(common) if len(settings) > 1 else []
     winner = settings[0]
-    if picking:
-        means = [_scores(results, draws, picking, metric, measure).mean() for draws in settings]
+    if used:
+        means = [_scores(results, draws, used, metric, measure).mean() for draws in settings]
         sign = 1 if scores.higher_is_better(winner[0], metric) else -1
         winner = settings[int(np.argmax(np.nan_to_num(sign * np.array(means), nan=-np.inf)))]
-    return Pick(winner, sorted(set(_common_seeds(winner)) - set(picking)), len(settings))
+    return Pick(winner, sorted(set(_common_seeds(winner)) - set(used)), len(settings))
 
 
 def _scores(

@@ -1,9 +1,10 @@
 """A study is a folder: `jobs/<config>/<version>/<batch>/`, written only by atomic renames.
 
-The config's digest names a job, and a version is the code and input files that ran it. The file
+The config's digest names a job, and a version is a digest of what it ran. The file
 `jobs/<config>/current` names the version that was last asked for.
 """
 
+import contextlib
 import os
 import shutil
 import time
@@ -15,7 +16,7 @@ from typing import Any
 from hrl.core.digests import array_digest
 from hrl.results import provenance
 from hrl.results.batch_files import DamagedFile, StoredBatch, encode
-from hrl.results.job import Job
+from hrl.results.job import Job, common_facts
 
 
 def write_atomically(path: Path, contents: bytes) -> None:
@@ -52,11 +53,25 @@ class Study:
     def home(self, config: dict[str, Any]) -> Path:
         return self.folder / "jobs" / provenance.digest(config)
 
+    def version(self, config: dict[str, Any], sources: dict[str, Any]) -> Path:
+        return self.home(config) / provenance.digest(sources)
+
+    def enrol(self, config: dict[str, Any], order: int) -> None:
+        """Keep a job's place from when it was first asked for, even if it then fails."""
+        if not (home := self.home(config)).exists():
+            write_atomically(home / "order", str(order).encode())
+
+    def _order(self, job: Job) -> int:
+        with contextlib.suppress(OSError, ValueError):
+            return int((job.batches[0].folder.parent.parent / "order").read_bytes())
+        return job.batches[0].manifest["order"]
+
     def save(self, job: Job, sources: dict[str, Any], order: int | None = None) -> None:
         """Store a job's seeds as one batch of the version `sources`, and make that current."""
-        version = self.home(job.config) / provenance.digest(sources)
+        version, order = self.version(job.config, sources), order or time.time_ns()
         record = {**provenance.environment(), **job.batches[0].provenance, "sources": sources}
-        files = encode(job, {"provenance": record, "order": order or time.time_ns()})
+        files = encode(job, {"provenance": record, "order": order})
+        self.enrol(job.config, order)
         held_digest = provenance.digest([job.seeds, [held.left_out for held in job.agents]])
         final = version / f"seeds-{job.seeds[0]}-{job.seeds[-1]}-{held_digest[:8]}"
         temporary = version / f".{uuid.uuid4().hex}"
@@ -76,16 +91,13 @@ class Study:
         self.make_current(version)
 
     def save_all(self, jobs: list[Job]) -> None:
-        """Store jobs made in Python, where only the numbers can tell one version from another.
-
-        A job joins the stored one of its config, unless they disagree on a seed that both have.
-        """
+        """Each joins the stored seeds of its version, unless they disagree on one of them."""
         for job in jobs:
-            sources, stored = {"numbers": _numbers(job)}, self.job(self.home(job.config))
-            if stored and stored.batches[0].provenance["code"] == provenance.code_digest():
+            sources = job.sources
+            if stored := self.job_in(self.version(job.config, sources)):
                 shared = sorted(set(job.seeds) & set(stored.seeds))
-                if not shared or _numbers(job.on(shared)) == _numbers(stored.on(shared)):
-                    sources = stored.batches[0].provenance["sources"]
+                if shared and _numbers(job.on(shared)) != _numbers(stored.on(shared)):
+                    sources = sources | {"numbers": _numbers(job)}
             self.save(job, sources)
 
     def make_current(self, version: Path) -> None:
@@ -97,47 +109,44 @@ class Study:
         return home / pointer.read_text("ascii", "replace").strip() if pointer.exists() else None
 
     def resume(
-        self,
-        config: dict[str, Any],
-        is_current: Callable[[dict[str, Any]], bool],
-        report: Callable[[str], None],
+        self, config: dict[str, Any], sources: dict[str, Any], report: Callable[[str], None]
     ) -> list[StoredBatch]:
-        """The sound batches of the version whose sources pass `is_current`.
+        """The sound batches of a version, which becomes the current one if it has any.
 
         A damaged batch is reported, and hidden so that its seeds are run again.
         """
-        for version in _visible(self.home(config)):
-            batches = []
-            for folder in _visible(version):
-                try:
-                    batch = StoredBatch(folder)
-                    if is_current(batch.provenance["sources"]):
-                        batch.verify()
-                        batches.append(batch)
-                except DamagedFile as error:
-                    report(str(error).replace("Run its job again to replace it", "Replacing it"))
-                    folder.rename(version / f".damaged-{folder.name}-{uuid.uuid4().hex[:8]}")
-            if batches:
-                self.make_current(version)
-                return batches
-        return []
+        version, batches = self.version(config, sources), []
+        for folder in _visible(version):
+            try:
+                batch = StoredBatch(folder)
+                batch.verify()
+                batches.append(batch)
+            except DamagedFile as error:
+                report(str(error).replace("Run its job again to replace it", "Replacing it"))
+                folder.rename(version / f".damaged-{folder.name}-{uuid.uuid4().hex[:8]}")
+        if batches:
+            self.make_current(version)
+        return batches
 
     def job(self, home: Path, seeds: list[int] | None = None) -> Job | None:
         """The current version of a job, if it has any of these seeds."""
         version = self._current(home)
         if version is not None and (version == home or not version.is_dir()):
             raise DamagedFile(home / "current", "it names no version")
-        batches = [StoredBatch(folder) for folder in _visible(version)] if version else []
+        return self.job_in(version, seeds) if version else None
+
+    def job_in(self, version: Path, seeds: list[int] | None = None) -> Job | None:
+        batches = [StoredBatch(folder) for folder in _visible(version)]
         batches.sort(key=lambda batch: batch.manifest["order"])
         held = dict.fromkeys(seed for batch in batches for seed in batch.seeds)
         shown = sorted(held) if seeds is None else [seed for seed in seeds if seed in held]
         if not shown:
             return None
-        manifest = batches[0].manifest
-        return Job(manifest["agent"], manifest["config"], manifest["facts"], shown, batches)
+        first, facts = batches[0].manifest, common_facts([b.manifest["facts"] for b in batches])
+        return Job(first["agent"], first["config"], facts, shown, batches)
 
     def jobs(self, seeds: list[int] | None = None) -> list[Job]:
         jobs = [job for home in _visible(self.folder / "jobs") if (job := self.job(home, seeds))]
         if not jobs:
             raise FileNotFoundError(f"{self.folder} holds no finished job of hrl")
-        return sorted(jobs, key=lambda job: job.batches[0].manifest["order"])
+        return sorted(jobs, key=self._order)

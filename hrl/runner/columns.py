@@ -11,10 +11,15 @@ from hrl.runner.worker import SeedLog
 Makers = dict[str, Callable[[], np.ndarray]]
 
 
-def curves(seeds: list[int], logs: list[SeedLog], kinds: dict[str, type]) -> Makers:
-    """`kinds` are the loop's columns, the first of which is "steps"."""
-    pieces, width = [piece for log in logs for piece in log.rows], len(kinds)
-    lengths = np.array([sum(map(len, log.rows)) for log in logs]) // width
+def names(kinds: dict[str, type]) -> list[str]:
+    """The columns of the curves, from those of the loop."""
+    return list(dict.fromkeys(["seed", "episode", "steps", "total_steps", *kinds]))
+
+
+def curves(seeds: list[int], rows: list[list[np.ndarray]], kinds: dict[str, type]) -> Makers:
+    """Each seed has at least one row. `kinds` are the loop's columns, from "steps"."""
+    pieces, width = [piece for own in rows for piece in own], len(kinds)
+    lengths = np.array([sum(map(len, own)) for own in rows]) // width
 
     def logged(i: int, kind: Any) -> np.ndarray:
         return np.concatenate([piece[i::width] for piece in pieces], dtype=kind, casting="unsafe")
@@ -35,11 +40,11 @@ def curves(seeds: list[int], logs: list[SeedLog], kinds: dict[str, type]) -> Mak
     }
 
 
-def evaluations(seeds: list[int], logs: list[SeedLog], measured: dict[str, type]) -> Makers:
+def evaluations(seeds: list[int], logs: list[list[Any]], measured: dict[str, type]) -> Makers:
     kinds = {"total_steps": np.int64, **measured}
-    rows = np.array([row for log in logs for row in log.evaluations]).reshape(-1, len(kinds))
+    rows = np.array([row for log in logs for row in log]).reshape(-1, len(kinds))
     made = {name: partial(rows[:, i].astype, kinds[name]) for i, name in enumerate(kinds)}
-    return {"seed": partial(np.repeat, seeds, [len(log.evaluations) for log in logs]), **made}
+    return {"seed": partial(np.repeat, seeds, list(map(len, logs))), **made}
 
 
 def table(seeds: list[int], logs: list[SeedLog], which: int) -> Makers:

@@ -1,4 +1,4 @@
-"""Where a seed starts, when its agent is trained or it goes on from earlier results."""
+"""Where a seed starts, when its agent is trained, it goes on, or it was interrupted."""
 
 from typing import Any
 
@@ -7,9 +7,11 @@ import numpy as np
 from hrl import jit
 from hrl.agents.agent import Agent
 from hrl.agents.trained import Training, refuse_lost, take_over
+from hrl.core.identity import Identity
 from hrl.results.job import Job, seed_starts
+from hrl.results.unfinished import SavedSeed
+from hrl.runner.copies import Start
 from hrl.runner.loop import Loop
-from hrl.runner.worker import Start, abandoned
 
 
 def from_trained(prepared: Loop, training: Training, agent: Agent) -> Start:
@@ -19,6 +21,24 @@ def from_trained(prepared: Loop, training: Training, agent: Agent) -> Start:
     loop.follow_revision()
     loop.count_from_here()
     return Start(loop, training.ending.memory)
+
+
+def _where_it_stopped(prepared: Loop, training: Training) -> Loop:
+    loop, agent = jit.clone(prepared), training.agent()
+    refuse_lost(take_over(loop.task, training, agent, loop), agent)
+    loop.follow_revision()
+    return loop
+
+
+def from_saved(prepared: Loop, saved: SavedSeed) -> Start:
+    """A seed that was interrupted. A ValueError says why it cannot go on as if it had not been."""
+    training = Training(saved.agent.beginning(), saved.agent.ending(saved.seed), "")
+    loop, memory = _where_it_stopped(prepared, training), training.ending.memory
+    env = jit.clone(loop.task.env)
+    goes_on = env.recall(memory, True)
+    if not goes_on or Identity().of(env.hidden_state()) != saved.hidden_state:
+        raise ValueError("its environment holds more than one episode's steps can bring back")
+    return Start(loop, memory, saved.rows, saved.evaluations, saved.spent)
 
 
 class Earlier:
@@ -33,15 +53,12 @@ class Earlier:
             self.evaluations = _by_seed(job, "evaluations", ["total_steps", *columns])
 
     def start(self, seed: int) -> Start:
-        loop, training = jit.clone(self.prepared), self.job.training(seed)
-        agent = training.agent()
-        refuse_lost(take_over(loop.task, training, agent, loop), agent)
-        loop.follow_revision()
-        curves = self.curves[seed]
+        training, curves = self.job.training(seed), self.curves[seed]
+        loop = _where_it_stopped(self.prepared, training)
         rows = [(curves[:-1] if self.unfinished[seed] else curves).ravel()]
         is_same_limit = loop.row_limit == training.ending.loop.row_limit
         if not (training.is_in_same_world(loop.task) and is_same_limit):
-            rows += abandoned(loop)
+            rows.append(loop.cut_episode())
         evaluations = list(self.evaluations.get(seed, []))
         # The checkpoint at the end of the earlier run is not one of this run's.
         if evaluations and evaluations[-1][0] % self.job.config["evaluate_every"]:

@@ -212,6 +212,15 @@ class Loop:
         self.agent.abandon_option()
         self.open_row()
 
+    def cut_episode(self) -> np.ndarray:
+        """Abandon an episode that cannot go on, and give its row if it has taken a step."""
+        log = Log(np.zeros(len(self.columns())))
+        if self.row_began < self.clock.steps:
+            self.write_row(log, True)
+            self.clock.episodes += 1
+        self.abandon_episode()
+        return log.numbers[: log.size]
+
     def latest_beginning(self) -> tuple[State, int]:
         """What `next_episode` was given for the episode that took the latest step."""
         finished = self.clock.episodes - self.episodes_before

@@ -1,6 +1,8 @@
 """`run`: from a world and agents to results."""
 
+import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -10,12 +12,15 @@ from hrl.agents.task import Task
 from hrl.agents.trained import checked_whole, training_of, unprepared
 from hrl.core import checks
 from hrl.core.digests import object_digest
-from hrl.results import provenance
+from hrl.results.describing import describe
 from hrl.results.job import Job
 from hrl.results.results import Results
+from hrl.results.storage import Study
 from hrl.runner.budget import Budget
-from hrl.runner.setup import Setup, checked_names
+from hrl.runner.plan import Plan, checked_names, continued
+from hrl.runner.rounds import Manner, carry_out
 from hrl.runner.threads import available_cores
+from hrl.runner.watching import Callback
 
 
 def run(
@@ -31,6 +36,8 @@ def run(
     window: int | None = None,
     start_from: Results | None = None,
     leave_out: Any = (),
+    out: str | Path | None = None,
+    callback: Callback | None = None,
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Results:
@@ -49,6 +56,9 @@ def run(
             The new results hold the whole of each run. Agents, seeds and the four settings above
             are by default as they were.
         leave_out: the names of agents' fields, such as large buffers, that results need not keep.
+        out: a study's folder. Seeds that it holds for the same world, agent and code are not run
+            again, and the others are saved there as they go.
+        callback: a function that is given the `NewRows`, about once a second.
         workers: threads; by default one per core.
         progress: whether to show a bar; by default only on a terminal.
     """
@@ -60,22 +70,29 @@ def run(
     }
     given = {key: value for key, value in logging.items() if value is not None}
     seeds, workers = None if seeds is None else checks.seeds(seeds), checked_workers(workers)
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback must be a function of the new rows, not {callback!r}")
     plans = []
     for name, agent, earlier in _paired(agents, start_from):
         before = {key: earlier.config[key] for key in logging} if earlier else {}
-        budget = Budget(episodes=episodes, steps=steps, **(before | given))
-        own_seeds = seeds or (earlier.seeds if earlier else [0])
-        if earlier:
-            _check_can_go_on(earlier, budget, own_seeds)
-        setup = Setup(Task.of(world, unprepared(agent).options), agent, budget, earlier)
-        config = _config(name, agent, setup)
-        if earlier:
-            config = _continued(config, earlier, setup, is_same_agent=agents is None)
-        plans.append((name, setup, config, own_seeds))
-    leave_out = checked_names(leave_out, [plan[1] for plan in plans])
-    jobs: list[Job] = []
-    for name, setup, config, own_seeds in plans:
-        jobs += setup.batches(name, config, own_seeds, workers, progress, leave_out)
+        plan = Plan(
+            name=name,
+            budget=Budget(episodes=episodes, steps=steps, **(before | given)),
+            task=Task.of(world, unprepared(agent).options),
+            agent=agent,
+            seeds=seeds or (earlier.seeds if earlier else [0]),
+            earlier=earlier,
+        )
+        plan.config = _config(plan, is_same_agent=agents is None)
+        plans.append(plan)
+    leave_out = checked_names(leave_out, plans)
+    study, jobs = None if out is None else Study(out), []
+    for order, plan in enumerate(plans, time.time_ns()):
+        plan.leave_out = leave_out
+        manner = Manner(
+            workers=workers, progress=progress, callback=callback, study=study, order=order
+        )
+        jobs.append(carry_out(plan, manner)[0])
     return Results.of(jobs)
 
 
@@ -103,45 +120,23 @@ def _paired(agents: Any, earlier: Results | None) -> list[tuple[str, Agent, Job 
     return paired
 
 
-def _check_can_go_on(earlier: Job, budget: Budget, seeds: list[int]) -> None:
-    if not earlier.config.get(budget.unit):
-        raise ValueError(f"'{earlier.name}' did not count {budget.unit}: go on in the same unit")
-    for seed in sorted(set(seeds) - set(earlier.seeds))[:1]:
-        raise ValueError(f"'{earlier.name}' has no seed {seed} to go on from")
-
-
-def _config(name: str, agent: Agent, setup: Setup) -> dict[str, Any]:
-    beginning, settings = setup.beginning, provenance.describe(setup.beginning.given)
-    if training := training_of(agent):
-        settings["trained"] = f"{training.name}-{object_digest(setup.first.loop.agent)}"
-    return {
-        "env": {"world": provenance.describe(setup.task.world), "digest": beginning.world},
-        **attrs.asdict(setup.budget),
-        "name": name,
-        "agent": settings | {"digest": beginning.digest},
+def _config(plan: Plan, is_same_agent: bool) -> dict[str, Any]:
+    setup, earlier = plan.setup, plan.earlier
+    agent = describe(setup.beginning.given)
+    if training := training_of(plan.agent):
+        agent["trained"] = f"{training.name}-{object_digest(setup.first.loop.agent)}"
+    elif earlier and "trained" in earlier.config["agent"]:
+        agent["trained"] = earlier.config["agent"]["trained"]
+    config = {
+        "env": {"world": describe(setup.task.world), "digest": setup.beginning.world},
+        **attrs.asdict(plan.budget),
+        "name": plan.name,
+        "agent": agent | {"digest": setup.beginning.digest},
     }
-
-
-def _continued(
-    config: dict[str, Any], earlier: Job, setup: Setup, is_same_agent: bool
-) -> dict[str, Any]:
-    """A run that goes on unchanged is the same job as one that never stopped."""
-    past, unit = earlier.config, setup.budget.unit
-    changes = {key: config[key] for key in attrs.asdict(setup.budget) if key != unit}
-    if setup.is_in_another_world(earlier):
-        changes["env"] = config["env"]
-    if not is_same_agent:
-        trained = {key: value for key, value in past["agent"].items() if key == "trained"}
-        changes["agent"] = config["agent"] | trained
-    changes = {
-        k: v for k, v in changes.items() if provenance.digest(v) != provenance.digest(past[k])
-    }
-    whole = {**past, **changes, unit: past[unit] + config[unit]}
-    if changes:
-        whole["start_from"] = provenance.digest(past)
-    if "choices" in past:
-        whole["choices"] = {k: v for k, v in past["choices"].items() if k not in changes}
-    return whole if config["name"] == earlier.agent else whole | {"name": config["name"]}
+    if earlier is None:
+        return config
+    changeable = ["env"] * setup.is_in_another_world(earlier) + ["agent"] * (not is_same_agent)
+    return continued(plan, config, earlier, changeable)
 
 
 def checked_workers(workers: int | None) -> int:

@@ -187,5 +187,8 @@ class MDP:
     def digest(self) -> str:
         return object_digest((self.gamma, self.start, self.choices, self.outcomes))
 
+    def as_identity(self) -> Any:
+        return self.digest, self.labels, self.actions, self.max_episode_steps, self.reward_parts
+
     def __repr__(self) -> str:
         return f"MDP({self.n_states} states, {self.n_actions} actions, gamma={self.gamma})"

@@ -99,7 +99,7 @@ def test_every_config_runs(command, interpreted, line):
         ("agent.alpha=0.1,0.2", "Add -m"),
         ("agent._target_=nowhere.Agent", "Cannot find 'nowhere.Agent'"),
         ("show=pollicy", "Did you mean 'policy'"),
-        ("-m seeds=range(1,1000) episodes=range(1,1000)", "limit"),
+        ("-m window=range(1,1000) episodes=range(1,1000)", "limit"),
     ],
 )
 def test_mistakes_are_named_before_anything_runs(command, line, message):

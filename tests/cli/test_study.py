@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import hrl
-from hrl.results import provenance
+from hrl.runner import plan
 
 JOB = "episodes=5 out=study"
 HRL = [sys.executable, "-c", "import sys, hrl.cli.main as m; sys.exit(m.main())"]
@@ -57,7 +57,7 @@ def test_changed_code_and_inputs_are_never_served_as_current(command, interprete
         Path("reward.txt").write_text(str(reward))
         assert f"Ran {ran} of 1" in command(f"-cd . env=mine seeds=1 {JOB}")
         assert set(hrl.load_results("study").curves.reward) == {bonus + reward}
-    monkeypatch.setattr(provenance, "code_digest", lambda: "another hrl")
+    monkeypatch.setattr(plan, "own_digest", lambda modules: "another hrl")
     assert "Ran 1 of 1" in command(f"-cd . env=mine seeds=1 {JOB}")
 
 

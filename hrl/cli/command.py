@@ -1,0 +1,116 @@
+"""What a command line asks for: its jobs, its study, and how much of Hydra it needs."""
+
+import functools
+import time
+from pathlib import Path
+from typing import Any
+
+import attrs
+from hydra.types import RunMode
+from omegaconf import OmegaConf
+
+from hrl.cli import checking, grid
+from hrl.cli.compose import Composer
+from hrl.cli.jobs import Assignment
+from hrl.cli.schema import Config, ConfigError
+from hrl.results import naming, provenance
+from hrl.results.job import Job
+
+_OF_EACH_JOB = (
+    *("run.dir", "sweep.dir", "sweep.subdir", "output_subdir", "job_logging", "verbose"),
+    *("callbacks", "job.env_set", "job.chdir"),
+)
+"""Hydra's settings that bear on each job."""
+
+
+class Command:
+    """Making one composes its first job.
+
+    Attributes:
+        hydra: Hydra's own settings.
+        customised: those of them that bear on each job, and are not as Hydra has them.
+        notes: what the user should be told.
+    """
+
+    def __init__(self, composer: Composer, lines: list[str], multirun: bool) -> None:
+        self.composer, self.lines, self.began = composer, composer.tidied(lines), time.time_ns()
+        self.first = composer.first(self.lines)
+        self.hydra = composer.composed(self.first).whole.hydra
+        self.is_multirun = multirun or self.hydra.mode == RunMode.MULTIRUN
+        self.is_grid = not self.is_multirun or self.hydra.sweeper._target_ == grid.TARGET
+        self.is_local = self.hydra.launcher._target_.endswith(".BasicLauncher")
+        usual = composer.loader.load_configuration(None, [], RunMode.RUN, False).hydra
+        own, usual = OmegaConf.to_container(self.hydra), OmegaConf.to_container(usual)
+        self.customised = {key for key in _OF_EACH_JOB if _at(own, key) != _at(usual, key)}
+        self.notes: set[str] = set()
+        for line in (line for line in self.lines if composer.parse(line).is_sweep_override()):
+            if not self.is_multirun:
+                raise ConfigError(f"'{line}' is a sweep. Add -m, or quote the value or use [a,b]")
+            if composer.parse(line).key_or_group == "out":
+                raise ConfigError("A sweep goes into one study, so 'out' takes one folder")
+
+    @functools.cached_property
+    def job_lines(self) -> list[list[str]]:
+        """Under another sweeper, those of one job that it might try."""
+        if self.is_grid:
+            is_sweeper = self.hydra.sweeper._target_ == grid.TARGET
+            return self.composer.grid(self.lines, with_params=is_sweeper)
+        if self.composer.listed_jobs(self.first):
+            raise ConfigError("Only the grid runs an experiment's list of jobs. Add jobs=null")
+        return [self.composer.first(self.composer.swept_params(self.first) + self.lines)]
+
+    @property
+    def is_sweep(self) -> bool:
+        return self.is_multirun or len(self.job_lines) > 1 or not self.is_local
+
+    @functools.cached_property
+    def folder(self) -> str | None:
+        """The one that the user has given Hydra to write in."""
+        key = "sweep.dir" if self.is_sweep else "run.dir"
+        if key not in self.customised:
+            return None
+        return str(OmegaConf.select(self.composer.whole(self.job_lines[0]).hydra, key))
+
+    @functools.cached_property
+    def out(self) -> str:
+        lines, chosen = self.job_lines[0], self.composer.composed(self.job_lines[0]).whole.hydra
+        usual = chosen.runtime.choices.get("experiment") or chosen.runtime.choices.get("env")
+        given = self.composer.data(lines).get("out")
+        return str(given or self.folder or f"results/{usual or ''}")
+
+    @functools.cached_property
+    def jobs(self) -> dict[int, tuple[Assignment, list[str]]]:
+        """By `order`, each with its lines. Those that differ only in their seeds are one."""
+        found: dict[str, tuple[Config, list[str]]] = {}
+        for number, lines in enumerate(self.job_lines):
+            data = self.composer.data(lines, number) | {"out": self.out}
+            config = checking.checked(data, self.notes)
+            if (key := provenance.digest(config.identity())) in found:
+                seeds = list(dict.fromkeys(found[key][0].seeds + config.seeds))
+                config = attrs.evolve(config, seeds=seeds)
+                lines = self.composer.tidied([*lines, f"seeds={seeds}"])
+            found[key] = config, lines
+        labels = names([config for config, _ in found.values()])
+        return {
+            order: (Assignment(config, label, order), lines)
+            for order, ((config, lines), label) in enumerate(
+                zip(found.values(), labels, strict=True), self.began
+            )
+        }
+
+    @property
+    def assignments(self) -> list[Assignment]:
+        return [job for job, _ in self.jobs.values()]
+
+    @property
+    def study(self) -> Path:
+        return Path(self.out).expanduser().absolute()
+
+
+def names(configs: list[Config]) -> list[str]:
+    unnamed = [Job(config.agent_name, config.identity(), {}, [], []) for config in configs]
+    return [job.name for job in naming.named(unnamed)]
+
+
+def _at(settings: Any, key: str) -> Any:
+    return functools.reduce(dict.get, key.split("."), settings)

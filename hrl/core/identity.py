@@ -1,0 +1,254 @@
+"""Digests of objects together with the code that they can run, the same in any process.
+
+Users' functions and classes are followed through every global, closure and import that they name.
+hrl's and libraries' go by their names, and their modules are noted.
+"""
+
+import collections
+import contextlib
+import enum
+import functools
+import hashlib
+import importlib
+import os
+import sys
+from collections.abc import Iterable
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import attrs
+import numpy as np
+
+from hrl import jit
+from hrl.core import code
+
+HELD_ELSEWHERE = {"held elsewhere": True}
+"""Metadata for a field that is no part of its holder's identity."""
+
+_PLAIN = {type(None), bool, int, float, complex, str, bytes, range, type(...)}
+_NUMERICAL = ("numpy", "scipy", "numba")
+_IDLE_METHODS = ("__repr__", "__hash__", "__annotate_func__")
+_READS_ANY_GLOBAL = {"globals", "eval", "exec"}
+
+
+class Identity:
+    """One of hrl's classes may say what stands for an instance, in a method `as_identity`.
+
+    Attributes:
+        has_users_code: whether `of` has met any.
+        definitions: by name, a digest of the code of each of the user's functions that it has met.
+    """
+
+    def __init__(self) -> None:
+        self.has_users_code = False
+        self.definitions: dict[str, str] = {}
+        self._modules: set[str] = set()
+        self._uninitialised: set[str] = set()
+        self._open_sets: set[int] = set()
+
+    def copy(self) -> "Identity":
+        twin = Identity()
+        twin.has_users_code, twin.definitions = self.has_users_code, dict(self.definitions)
+        twin._modules, twin._uninitialised = set(self._modules), set(self._uninitialised)
+        return twin
+
+    def of(self, root: Any) -> str:
+        hasher, pending, known = hashlib.sha256(), [root], len(self._uninitialised)
+        places: dict[int, int] = {}
+        for place, thing in enumerate(pending):
+            if type(thing) in _PLAIN:
+                hasher.update(f"{thing!r},".encode(errors="surrogatepass"))
+            elif id(thing) in places:
+                hasher.update(f"@{places[id(thing)]},".encode())
+            else:
+                if not _is_a_value(thing):
+                    places[id(thing)] = place
+                parts = self._parts(thing)
+                hasher.update(f"{type(thing).__qualname__}({len(parts)}),".encode())
+                pending += parts
+        return hasher.hexdigest()[:16] if len(self._uninitialised) == known else self.of(root)
+
+    def own_modules(self) -> set[str]:
+        """Those of hrl's that it has met."""
+        return {name for name in self._modules if name.partition(".")[0] == "hrl"}
+
+    def libraries(self) -> dict[str, str]:
+        """The versions of those that it has met, and of those that every run uses."""
+        packages = {name.partition(".")[0] for name in self._modules - self.own_modules()}
+        versions = {name: _version(name) for name in sorted(packages.union(_NUMERICAL))}
+        return {name: version for name, version in versions.items() if version}
+
+    def _is_users(self, thing: Any) -> bool:
+        module = jit.module_of(thing)
+        is_users = jit.is_users(thing) and not code.release_of(module.partition(".")[0])
+        self.has_users_code |= jit.is_users(thing)
+        if not is_users:
+            self._modules.add(module)
+        return is_users
+
+    def _parts(self, thing: Any) -> list[Any]:
+        cls = type(thing)
+        if cls in (tuple, list):
+            return [repr(thing)] if _PLAIN.issuperset(map(type, thing)) else list(thing)
+        if isinstance(thing, np.ndarray | np.generic):
+            return _of_array(np.asarray(thing))
+        if isinstance(thing, set | frozenset):
+            return self._of_set(thing)
+        if isinstance(thing, FunctionType):
+            return self._of_function(thing)
+        if isinstance(thing, type):
+            return self._of_class(thing)
+        if isinstance(thing, ModuleType):
+            names = vars(thing) if self._is_users(thing) else {}
+            return [thing.__name__, *_flat((n, x) for n, x in names.items() if n[:2] != "__")]
+        if isinstance(thing, MethodType):
+            return [thing.__func__, thing.__self__]
+        if isinstance(thing, property):
+            return [thing.fget, thing.fset]
+        if isinstance(thing, functools.cached_property):
+            return [thing.func]
+        if isinstance(thing, enum.Enum):
+            return [cls, thing.name, thing.value]
+        if jit.is_jitted(thing):
+            return [thing.py_func, repr(thing.targetoptions)]
+        return self._of_object(thing)
+
+    def _of_set(self, items: Any) -> list[Any]:
+        if id(items) in self._open_sets:
+            return []
+        self._open_sets.add(id(items))
+        digests = sorted(repr(x) if _is_plain(x) else self.of(x) for x in items)
+        self._open_sets.remove(id(items))
+        return digests
+
+    def _of_function(self, function: FunctionType) -> list[Any]:
+        name = [jit.module_of(function), function.__code__.co_qualname]
+        held = [*jit.closure_of(function), function.__defaults__, function.__kwdefaults__]
+        if not self._is_users(function):
+            is_made = "<locals>" in name[1]
+            return [*name, *held] if is_made else name
+        reading, namespace = code.read(function.__code__), function.__globals__
+        self._uninitialised |= reading.uninitialised
+        if "<" not in name[1] and function.__code__.co_filename[:1] != "<":
+            self.definitions[".".join(name)] = reading.digest
+        named = [_resolved(namespace, path) for path in reading.names if path[0] in namespace]
+        if not _READS_ANY_GLOBAL.isdisjoint(path[0] for path in reading.names):
+            named += _flat((n, x) for n, x in namespace.items() if n[0] != "_")
+        imported = [_imported(module, namespace) for module in reading.imports]
+        attributes = {n: x for n, x in vars(function).items() if n[:2] != "__"}
+        return [*name, reading.digest, *held, *named, *imported, attributes]
+
+    def _of_class(self, cls: type) -> list[Any]:
+        name, members = [jit.module_of(cls), cls.__qualname__], vars(cls).items()
+        if self._is_users(cls):
+            return [*name, *cls.__bases__, *_flat((n, x) for n, x in members if _can_run(n, x))]
+        # A user may have put a function of their own into one of hrl's classes.
+        is_own = jit.is_builtin(cls)
+        patched = [x for _, x in members if is_own and type(x) is FunctionType and jit.is_users(x)]
+        return [*name, *patched, *(cls.__bases__ if is_own else ())]
+
+    def _of_object(self, thing: Any) -> list[Any]:
+        cls = type(thing)
+        if "as_identity" in dir(cls):
+            return [cls, thing.as_identity()]
+        if getattr(cls, "is_stored", True) is False or thing is os.environ:
+            return [cls]
+        if cls is dict or cls is collections.OrderedDict:
+            return _flat(thing.items())
+        if isinstance(thing, BuiltinFunctionType | np.ufunc):
+            owner = getattr(thing, "__self__", None)
+            return [thing.__name__, owner.__name__ if isinstance(owner, ModuleType) else owner]
+        if isinstance(thing, staticmethod | classmethod) or "__wrapped__" in _attributes(thing):
+            return [cls, thing.__wrapped__]
+        is_open = attrs.has(cls) or (jit.is_users(cls) and cls.__new__ is object.__new__)
+        if is_open or (cls.__new__ is object.__new__ and not _has_own_state(cls)):
+            return [cls, *_flat(self._fields(thing))]
+        try:
+            reduced = thing.__reduce_ex__(4)
+        except Exception:  # As for a lock or an open file.
+            return [cls]
+        if isinstance(reduced, str):
+            return [cls, reduced]
+        return [cls, *reduced[1:3], *(list(items or ()) for items in reduced[3:5])]
+
+    def _fields(self, thing: Any) -> Iterable[tuple[str, Any]]:
+        for name, value in sorted(fields(thing).items()):
+            is_noise = name in self._uninitialised and isinstance(value, np.ndarray)
+            yield name, value.shape if is_noise else value
+
+
+def fields(thing: Any) -> dict[str, Any]:
+    """All that an object holds, in slots or not, but for what it only caches."""
+    cls, state = type(thing), object.__getstate__(thing)
+    declared = attrs.fields(cls) if attrs.has(cls) else ()
+    skipped = jit.scratch_of(thing) | {f.name for f in declared if "held elsewhere" in f.metadata}
+    parts = state if isinstance(state, tuple) else (state,)
+    return {
+        name: value
+        for part in parts
+        for name, value in (part or {}).items()
+        if name not in skipped
+        and not isinstance(getattr(cls, name, None), functools.cached_property)
+    }
+
+
+def _attributes(thing: Any) -> Any:
+    return getattr(thing, "__dict__", ())
+
+
+def _has_own_state(cls: Any) -> bool:
+    methods = ("__reduce_ex__", "__reduce__", "__getstate__")
+    return any(getattr(cls, name) is not getattr(object, name) for name in methods)
+
+
+def _flat(pairs: Iterable[tuple[Any, Any]]) -> list[Any]:
+    return [item for pair in pairs for item in pair]
+
+
+def _is_plain(thing: Any) -> bool:
+    return all(map(_is_plain, thing)) if type(thing) is tuple else type(thing) in _PLAIN
+
+
+def _is_a_value(thing: Any) -> bool:
+    """Whether it makes no difference if two holders share this, or have one each."""
+    if isinstance(thing, np.ndarray):
+        return not thing.flags.writeable and not thing.dtype.hasobject
+    return isinstance(thing, tuple | frozenset | np.generic | np.dtype | MethodType)
+
+
+def _of_array(array: np.ndarray) -> list[Any]:
+    if array.dtype.hasobject:
+        return [array.shape, array.tolist()]
+    contents = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    return [str(array.dtype), array.shape, hashlib.sha256(contents.data).digest()]
+
+
+def _can_run(name: str, member: Any) -> bool:
+    """Whether a member of a class is more than a note on it."""
+    is_special = name[:1] == name[-1:] == "_" or name == "_abc_impl"
+    return not is_special or (isinstance(member, FunctionType) and name not in _IDLE_METHODS)
+
+
+def _resolved(namespace: dict[str, Any], path: tuple[str, ...]) -> Any:
+    """A global or, from a module that is not a library, just the attribute that is taken."""
+    value = namespace[path[0]]
+    for name in path[1:]:
+        if not isinstance(value, ModuleType) or jit.is_library(value) or name not in vars(value):
+            break
+        value = vars(value)[name]
+    return value
+
+
+def _imported(module: str, namespace: dict[str, Any]) -> ModuleType | None:
+    with contextlib.suppress(ImportError, TypeError):
+        return importlib.import_module(module, namespace.get("__package__"))
+    return None
+
+
+def _version(package: str) -> str | None:
+    module = sys.modules.get(package) or _imported(package, {})
+    if module is None or package in sys.stdlib_module_names:
+        return None
+    return (
+        getattr(module, "__version__", None) if jit.is_library(module) else code.release_of(package)
+    )
