@@ -129,6 +129,10 @@ class Agent:
     def renumber(self, task: Task, revision: Revision) -> None:
         """Follow a change of options, in whatever holds their numbers and is not a table."""
 
+    def outline(self) -> Any:
+        """What its tables stand for, beside options, by name. It can go on only with the same."""
+        return None
+
     def abandon_option(self) -> None:
         """Forget the option under way, which is gone, or belongs to an episode that is."""
 

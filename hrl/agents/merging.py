@@ -17,6 +17,7 @@ from hrl import jit
 from hrl.agents.agent import Agent
 from hrl.core.digests import contents_digest
 from hrl.core.missing import Missing
+from hrl.options.option import Option
 from hrl.values.table import Table
 
 BY_PAIRS = {"by pairs": True}
@@ -28,15 +29,15 @@ _NUMBERS = int | float | np.number | np.bool_
 
 
 class Merge:
-    """Call it once, with the three.
+    """Call it once, with the three. `twins` gives, by id, what stands for some parts of `after`.
 
     Attributes:
         lost: the paths of what training changed, but results did not keep, and why.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, twins: dict[int, Any]) -> None:
         self.lost: dict[str, str] = {}
-        self._twins: dict[int, Any] = {}
+        self._twins = dict(twins)
         self._paired: set[int] = set()
         self._filled: set[int] = set()
         self._copies: dict[int, Any] = {}
@@ -76,7 +77,8 @@ class Merge:
         """What a field that now holds `fresh` should hold."""
         if id(after) in self._twins:
             twin = self._twins[id(after)]
-            if twin is fresh and id(fresh) not in self._filled and not _is_given(fresh):
+            is_open = not _is_given(fresh) and not isinstance(fresh, Option)
+            if twin is fresh and is_open and id(fresh) not in self._filled:
                 self._filled.add(id(fresh))
                 self._fill(fresh, before, after, path)
             return twin
@@ -124,6 +126,9 @@ class Merge:
     def _fill_fields(self, fresh: Any, before: Any, after: Any, path: str) -> None:
         own, old, declared = _parts(fresh), _parts(before), attrs.fields_dict(type(fresh))
         for name, part in _parts(after).items():
+            is_setting = isinstance(fresh, Agent) and name in declared and declared[name].init
+            if is_setting and isinstance(part, _NUMBERS) and not is_same(own[name], old.get(name)):
+                continue  # It was given anew, which counts for more than what training made of it.
             inner = f"{path}.{name}".removeprefix(".").removeprefix("agent.")
             if name not in declared or "by pairs" not in declared[name].metadata:
                 _check_shape(own.get(name), old.get(name), part, inner)
@@ -213,7 +218,12 @@ def _to_compare(a: Any, b: Any) -> list[tuple[Any, Any]] | None:
     ours, theirs = _contents(a), _contents(b)
     if ours is None or theirs is None:
         return [] if (digest := contents_digest(a)) and digest == contents_digest(b) else None
-    return [(ours[key], theirs[key]) for key in ours] if ours.keys() == theirs.keys() else None
+    return [(ours[key], theirs[key]) for key in ours] if _have_same_keys(a, ours, theirs) else None
+
+
+def _have_same_keys(holder: Any, ours: dict[Any, Any], theirs: dict[Any, Any]) -> bool:
+    """A dict's order can be what it remembers."""
+    return list(ours) == list(theirs) if isinstance(holder, dict) else ours.keys() == theirs.keys()
 
 
 def _contents(value: Any) -> dict[Any, Any] | None:

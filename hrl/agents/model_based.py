@@ -13,10 +13,10 @@ from hrl.agents.task import Task
 from hrl.core import checks
 from hrl.core.states import StateArray
 from hrl.core.steps import STOPPED, State, Step, Transition
+from hrl.options.calls import NONE
 from hrl.options.columns import CALLS
 from hrl.values.table import Table, finite
 
-_NONE = -1
 _ROOM = 1024
 _MODEL = np.dtype([("runs", "f8"), ("reward", "f8"), ("head", "i8")])
 _EDGE = np.dtype([("row", "i8"), ("going_on", "i4"), ("link", "i4"), ("discount", "f8")])
@@ -25,7 +25,7 @@ _PAIR = np.dtype([("option", "i4"), ("position", "i4")])
 
 def _empty_models(count: int) -> np.ndarray:
     models = np.zeros(count, _MODEL)
-    models["head"] = _NONE
+    models["head"] = NONE
     return models
 
 
@@ -58,9 +58,9 @@ class SampleModel:
         model["runs"] += 1
         model["reward"] += reward
         i = model["head"]
-        while i != _NONE and (self.edges[i]["row"] != row or self.edges[i]["going_on"] != going_on):
+        while i != NONE and (self.edges[i]["row"] != row or self.edges[i]["going_on"] != going_on):
             i = self.edges[i]["link"]
-        if i == _NONE:
+        if i == NONE:
             i, edge = self.n_edges, self.edges[self.n_edges]
             edge["row"], edge["going_on"], edge["discount"] = row, going_on, 0.0
             edge["link"], model["head"] = model["head"], i
@@ -72,7 +72,7 @@ class SampleModel:
         """R + Σ F V."""
         model = self.models[position]
         total, i = model["reward"], model["head"]
-        while i != _NONE:
+        while i != NONE:
             edge = self.edges[i]
             if edge["going_on"] == STOPPED:
                 total += edge["discount"] * self.q.best_value(self.after.get(i))

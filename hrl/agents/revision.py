@@ -1,5 +1,6 @@
 """Changes an agent's options during a run, and moves all that it has learned along with them."""
 
+import functools
 from collections import defaultdict
 from typing import Any, NamedTuple
 
@@ -54,14 +55,14 @@ def apply(
     unchanged = before.renumbered(after, np.where(is_replaced, NONE, numbers))
     inheriting = np.append(numbers, unchanged[before.n_options :])
     jit.overwrite(task.options, task.options.revised(after, unchanged))
-    moves = {}
+    moves, pairs = {}, functools.cache(task.options.pairs)
     for table in (table for table in tables_of(agent) if table.columns != OWN):
         old, new = (Columns.of(table.columns, calls, len(actions)) for calls in (before, after))
         by_option = np.full(after.n_options, np.nan_to_num(table.initial))
         by_option[list(initial or {})] = list((initial or {}).values())
         is_unchanged = (old.spread(unchanged) != NONE)[table.column_of_each()]
         positions = table.rearrange(
-            task.options.pairs(table.columns),
+            pairs(table.columns),
             old.among(new, inheriting),
             new.spread(by_option[after.root]),
         )

@@ -1,6 +1,7 @@
 """A trained agent, and how a new run takes over what it has learned."""
 
 import copy
+import weakref
 from typing import Any, ClassVar
 
 import attrs
@@ -12,9 +13,11 @@ from hrl.agents.agent import Agent
 from hrl.agents.merging import Merge, is_same
 from hrl.agents.task import Task
 from hrl.core.digests import object_digest
+from hrl.core.identity import Identity
 from hrl.core.missing import Missing, missing_in
+from hrl.core.protocols import Traits
 from hrl.options.calls import NONE
-from hrl.options.option import Option
+from hrl.options.option import Option, Primitive
 
 
 @attrs.frozen(eq=False)
@@ -34,16 +37,36 @@ class Beginning:
     numbering: str
     world: str
     digest: str
+    gamma: float
     compiles: ClassVar[bool] = False
 
     @classmethod
     def of(cls, given: Agent, loop: Any, task: Task) -> "Beginning":
-        env, options = task.env, task.option_list
-        return cls(given, loop, options, env.traits.numbering, env.digest(), _digest(task))
+        digests = _world_digest(task.env.traits), _options_digest(task)
+        return cls(
+            given, loop, task.option_list, task.env.traits.numbering, *digests, task.env.gamma
+        )
 
 
-def _digest(task: Task) -> str:
-    return object_digest(task.options)
+_worlds: weakref.WeakKeyDictionary[Traits, str] = weakref.WeakKeyDictionary()
+
+
+def _world_digest(traits: Traits) -> str:
+    if traits.model:
+        return traits.model.digest
+    if traits not in _worlds:
+        _worlds[traits] = Identity(is_lenient=True).of(traits.substance or traits.given)
+    return _worlds[traits]
+
+
+def _options_digest(task: Task) -> str:
+    if task.env.traits.model:
+        return object_digest(task.options)
+    return Identity(is_lenient=True).of(list(map(_behaviour, task.options.calls.options)))
+
+
+def _behaviour(option: Option) -> Any:
+    return option.name, option.parts, option.view, [child.name for child in option.over]
 
 
 @attrs.frozen(eq=False)
@@ -62,12 +85,14 @@ class Training:
     Attributes:
         name: tells it from any other.
         settings: as training left them, so that one that is assigned later stands out.
+        shown: for each of the agent's options, which know their labels, the one that it ran.
     """
 
     beginning: Beginning
     ending: Ending
     name: str
     settings: dict[str, Any] = attrs.field(factory=dict, init=False)
+    shown: dict[Option, Option] = attrs.field(factory=dict, init=False)
     compiles: ClassVar[bool] = False
 
     @property
@@ -82,7 +107,10 @@ class Training:
             (name, getattr(agent, name)) for name in _settings(self.beginning.given)
         )
         if not agent.fixed_options or agent.options is not None:
-            object.__setattr__(agent, "options", list(self.options))
+            task = self.ending.loop.task  # One from a study has none, and its options have labels.
+            shown = task.options.listed() if isinstance(task, Task) else self.options
+            self.shown.update(zip(shown, self.options, strict=True))
+            object.__setattr__(agent, "options", list(shown))
         return agent
 
     def assigned(self, agent: Agent) -> dict[str, Any]:
@@ -90,7 +118,7 @@ class Training:
         return {name: x for name, x in now.items() if not is_same(self.settings[name], x)}
 
     def is_in_same_world(self, task: Task) -> bool:
-        return self.beginning.world == task.env.digest()
+        return self.beginning.world == _world_digest(task.env.traits)
 
 
 def training_of(agent: Agent) -> Training | None:
@@ -135,15 +163,17 @@ def take_over(task: Task, training: Training, trained: Agent, loop: Any = None) 
     """
     beginning, fresh = training.beginning, task.agent
     _check_fit(task, training, trained)
-    is_same_task = training.is_in_same_world(task) and beginning.digest == _digest(task)
+    is_same_task = training.is_in_same_world(task) and beginning.digest == _options_digest(task)
     own = dict(zip(beginning.options, task.option_list, strict=True))
+    originals = _originals(fresh, trained, training.options) if jit.is_users(type(fresh)) else {}
     if (options := training.ending.options) is not None:
         for missing in filter(None, (missing_in(o) for o in options if o not in own)):
             raise ValueError(f"An option that this agent made is not whole: {missing.why}")
         places = {option: place for place, option in enumerate(options)}
         numbers = np.array([places.get(option, NONE) for option in beginning.options])
-        revision.apply(task, [own.get(option, option) for option in options], numbers)
-    merge = Merge()
+        linked = [own.get(o) or _standing_for(o, originals.get(id(o.source))) for o in options]
+        revision.apply(task, linked, numbers)
+    merge = Merge(originals)
     if loop is None:
         merge(fresh, _with(beginning.loop.agent, training.assigned(trained)), trained)
     else:
@@ -156,11 +186,39 @@ def take_over(task: Task, training: Training, trained: Agent, loop: Any = None) 
         # Only in an MDP are the states that it remembers sure to be states of the new world.
         is_stale = task.options.calls.primitive[: task.n_options] == NONE
         is_stale |= task.env.traits.model is None and not training.is_in_same_world(task)
+        is_stale |= getattr(beginning, "gamma", task.env.gamma) != task.env.gamma
         revision.apply(task, task.option_list, np.arange(task.n_options), is_stale)
-    if trained.options is not None and trained.options != training.options:
-        object.__setattr__(fresh, "options", [own.get(o, o) for o in trained.options])
+    assigned = training.options if trained.options is None else trained.options
+    wanted = [training.shown.get(option, option) for option in assigned]
+    if wanted != training.options:
+        object.__setattr__(fresh, "options", [own.get(option, option) for option in wanted])
         revision.follow_assignment(task)
     return merge.lost
+
+
+def _originals(fresh: Agent, trained: Agent, options: list[Option]) -> dict[int, Option]:
+    """By the id of a stored option, the same one among a fresh agent's fields and globals.
+
+    A user's code tells options apart by `is` and `in`, which a copy would fail.
+    """
+
+    def extended(parts: list[Any]) -> list[Option]:
+        return [x for x in parts if isinstance(x, Option) and not isinstance(x, Primitive)]
+
+    def digest(option: Option) -> str:
+        return Identity().of(_behaviour(option))
+
+    (identity := Identity()).of(fresh)
+    known = {digest(option): option for option in extended(identity.met)}
+    if not known:
+        return {}
+    identity.of(trained)
+    stored = extended([*identity.met, *(option.source for option in options)])
+    return {id(option): known[d] for option in stored if (d := digest(option)) in known}
+
+
+def _standing_for(option: Option, source: Option | None) -> Option:
+    return option if source in (None, option.source) else copy.copy(option).standing_for(source)  # type: ignore[arg-type]
 
 
 def _check_fit(task: Task, training: Training, trained: Agent) -> None:
@@ -174,6 +232,8 @@ def _check_fit(task: Task, training: Training, trained: Agent) -> None:
         )
     if list(map(_outline, beginning.options)) != list(map(_outline, task.option_list)):
         raise ValueError(f"This {name} learned about other options: {beginning.options}")
+    if (learned := beginning.loop.agent.outline()) != task.agent.outline():
+        raise ValueError(f"This {name} learned about {learned}, and needs them in that order")
 
 
 def _outline(option: Option) -> Any:

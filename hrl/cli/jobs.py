@@ -20,7 +20,7 @@ from hrl.cli.schema import Config, ConfigError
 from hrl.results import naming, provenance
 from hrl.results.job import Job
 from hrl.results.storage import Study, write_atomically
-from hrl.runner.plan import Plan, checked_names, continued
+from hrl.runner.plan import JobPlan, checked_names, continued
 from hrl.runner.rounds import Manner, carry_out, missing_seeds
 from hrl.runner.run import checked_workers
 from hrl.runner.tensorboard import TensorBoard
@@ -100,11 +100,11 @@ def build_agent(config: Config, options: list[Any]) -> Agent:
     return agent
 
 
-def plan_of(config: Config) -> Plan:
+def plan_of(config: Config) -> JobPlan:
     world, options = scene(config)
     agent = build_agent(config, options)
     has_own_options = agent.options not in (None, options)
-    plan = Plan(
+    plan = JobPlan(
         name=config.agent_name,
         config=config.identity(),
         task=Task.of(world, agent.options) if has_own_options else _task(*_keys(config)),

@@ -35,12 +35,16 @@ class Identity:
     """One of hrl's classes may say what stands for an instance, in a method `as_identity`.
 
     Attributes:
+        is_lenient: whether to pass over the lists, sets and dicts in globals and in classes, which
+            often hold logs and caches.
         has_users_code: whether `of` has met any.
         definitions: by name, a digest of the code of each of the user's functions that it has met.
+        met: all that the latest digest covers.
     """
 
-    def __init__(self) -> None:
-        self.has_users_code = False
+    def __init__(self, is_lenient: bool = False) -> None:
+        self.is_lenient, self.has_users_code = is_lenient, False
+        self.met: list[Any] = []
         self.definitions: dict[str, str] = {}
         self._modules: set[str] = set()
         self._uninitialised: set[str] = set()
@@ -66,6 +70,7 @@ class Identity:
                 parts = self._parts(thing)
                 hasher.update(f"{type(thing).__qualname__}({len(parts)}),".encode())
                 pending += parts
+        self.met = pending
         return hasher.hexdigest()[:16] if len(self._uninitialised) == known else self.of(root)
 
     def own_modules(self) -> set[str]:
@@ -109,6 +114,8 @@ class Identity:
             return [thing.func]
         if isinstance(thing, enum.Enum):
             return [cls, thing.name, thing.value]
+        if isinstance(thing, np.random.Generator):
+            return [thing.bit_generator.state]
         if jit.is_jitted(thing):
             return [thing.py_func, repr(thing.targetoptions)]
         return self._of_object(thing)
@@ -136,12 +143,16 @@ class Identity:
             named += _flat((n, x) for n, x in namespace.items() if n[0] != "_")
         imported = [_imported(module, namespace) for module in reading.imports]
         attributes = {n: x for n, x in vars(function).items() if n[:2] != "__"}
-        return [*name, reading.digest, *held, *named, *imported, attributes]
+        return [*name, reading.digest, *held, *self._heeded(named), *imported, attributes]
+
+    def _heeded(self, values: list[Any]) -> list[Any]:
+        return [x for x in values if not (self.is_lenient and isinstance(x, list | set | dict))]
 
     def _of_class(self, cls: type) -> list[Any]:
         name, members = [jit.module_of(cls), cls.__qualname__], vars(cls).items()
         if self._is_users(cls):
-            return [*name, *cls.__bases__, *_flat((n, x) for n, x in members if _can_run(n, x))]
+            own = _flat((n, x) for n, x in members if _can_run(n, x))
+            return [*name, *cls.__bases__, *self._heeded(own)]
         # A user may have put a function of their own into one of hrl's classes.
         is_own = jit.is_builtin(cls)
         patched = [x for _, x in members if is_own and type(x) is FunctionType and jit.is_users(x)]

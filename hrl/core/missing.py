@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 import attrs
 
 from hrl import jit
+from hrl.core.identity import fields
 
 
 class NotKept(AttributeError):
@@ -35,7 +36,7 @@ def missing_in(value: Any) -> Missing | None:
 
     def below(part: Any) -> Any:
         if attrs.has(type(part)):
-            return [getattr(part, name, None) for name in attrs.fields_dict(type(part))]
+            return fields(part).values()
         if isinstance(part, list | dict):
             return part.values() if isinstance(part, dict) else part
         return [*jit.children(part), *jit.captured_by(part)]

@@ -25,6 +25,7 @@ class Traits:
 
     Attributes:
         given: the world as the user gave it.
+        substance: what decides how it behaves, if `given` does not show that.
         model: the MDP, if its outcomes are listed. States are then numbers among its labels.
         numbering: what two worlds share if an agent's states and actions mean the same in both.
         some_state: any state, to show compiled code their type.
@@ -40,6 +41,7 @@ class Traits:
 
     given: Any
     actions: Labels
+    substance: Any = None
     model: Any = None
     numbering: str = ""
     some_state: State = 0
@@ -126,8 +128,8 @@ class World(Protocol):
         """In evaluation, begin every episode as the one after that many began."""
         return
 
-    def memory(self) -> Any:
-        """What a seed has left in the world, outside its fields."""
+    def memory(self, is_whole: bool = False) -> Any:
+        """What a seed has left in the world, outside its fields. A whole one is not a copy."""
         return None
 
     def hidden_state(self) -> Any:
@@ -182,15 +184,20 @@ class OptionSet(Protocol):
         """The calls, other than of primitives, that can be under way in a state."""
         return self.calls.extended
 
-    def probability(self, state: State, call: int, choice: int, rng: Random) -> float:
-        """π(choice | s)."""
+    def probability(self, state: State, call: int, action: int, rng: Random) -> float:
+        """π(a | s), for an option that gives its chances and picks only actions or primitives."""
         if self.calls.primitive[call] >= 0:
-            return float(self.calls.primitive[call] == choice)
+            return float(self.calls.primitive[call] == action)
+        if self.is_drawn(call):
+            raise ValueError("A policy that draws from rng cannot give an action's probability")
+        total = 0.0
         choices, chances = self.distribution(state, call, rng)
         for i in range(len(choices)):
-            if choices[i] == choice:
-                return chances[i]
-        return 0.0
+            picked = self.calls.action_of(call, choices[i])
+            if picked < 0 <= choices[i]:
+                raise ValueError("An option that calls another here has no action's probability")
+            total += chances[i] if picked == action else 0.0
+        return total
 
     def is_consistent(self, state: State, call: int, action: int, rng: Random) -> bool:
         """Whether an extended option may take an action here, other than through another such."""

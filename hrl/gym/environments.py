@@ -4,6 +4,7 @@ import contextlib
 import copy
 import random
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -62,17 +63,36 @@ def layers(env: Any) -> Iterator[Any]:
         yield env
 
 
-def state_of(env: Any) -> dict[tuple[int, str], Any]:
-    """The class and the attributes of each layer that bears on what the environment does."""
+def _layers_that_bear(env: Any) -> list[Any]:
     from gymnasium.wrappers import PassiveEnvChecker
 
-    own = [layer for layer in layers(env) if not isinstance(layer, PassiveEnvChecker)]
+    return [layer for layer in layers(env) if not isinstance(layer, PassiveEnvChecker)]
+
+
+def state_of(env: Any) -> dict[tuple[int, str], Any]:
+    """The class and the attributes of each layer that bears on what the environment does."""
     return {
         (depth, name): value
-        for depth, layer in enumerate(own)
-        for name, value in [("class", type(layer)), *fields(layer).items()]
+        for depth, layer in enumerate(_layers_that_bear(env))
+        for name, value in [("class", type(layer)), *sorted(fields(layer).items())]
         if name not in _NO_BEARING
     }
+
+
+def is_data(value: Any) -> bool:
+    if isinstance(value, tuple | list | set | deque | dict):
+        return all(map(is_data, value.items() if isinstance(value, dict) else value))
+    return isinstance(
+        value, int | float | str | None | np.ndarray | np.generic | np.random.Generator
+    )
+
+
+def put_back(env: Any, attributes: dict[tuple[int, str], Any]) -> None:
+    """Give the layers these parts of a `state_of`, where they now hold anything else."""
+    own, now, identity = _layers_that_bear(env), state_of(env), Identity()
+    for (depth, name), value in attributes.items():
+        if (depth, name) not in now or identity.of(now[depth, name]) != identity.of(value):
+            setattr(own[depth], name, copy.deepcopy(value))
 
 
 def probe(make: Callable[[], Any], actions: range) -> dict[Any, Any]:

@@ -18,7 +18,7 @@ from hrl.core.protocols import Traits, World
 from hrl.core.random import Random
 from hrl.core.steps import Outcome
 from hrl.core.view import Counter, Indexer, View, ViewIndexer
-from hrl.gym.environments import open_env, probe, state_of, time_limit, values_of
+from hrl.gym.environments import is_data, open_env, probe, state_of, time_limit, values_of
 from hrl.gym.session import COUNT, ENDING, STATE, TERMINATED, TRUNCATED, Recollection, Session
 from hrl.worlds.opening import open_world
 
@@ -60,7 +60,7 @@ def _spelled(thing: Any) -> str:
 def _digest(env: Any) -> str:
     """Of its wrappers, its settings, and those of its attributes that are plain data."""
     own = {name: x for name, x in vars(env.unwrapped).items() if not name.startswith("_")}
-    plain = {name: x for name, x in own.items() if isinstance(x, int | float | str | np.ndarray)}
+    plain = {name: x for name, x in own.items() if is_data(x) and x is not None}
     return _spelled((str(env), env.spec and env.spec.kwargs, contents_digest(plain)))
 
 
@@ -141,6 +141,7 @@ class LiveWorld(World):
         actions, seen = Labels(given.actions), given.observations
         traits = Traits(
             given=given,
+            substance=given.as_identity(),
             actions=actions,
             numbering=f"live-{given.numbering}",
             max_episode_steps=given.max_episode_steps,
@@ -205,8 +206,8 @@ class LiveWorld(World):
     def for_evaluation(self) -> World:
         return self._with(self.traits, self.session.for_evaluation(), self.rows)
 
-    def memory(self) -> Recollection:
-        return self.session.memory()
+    def memory(self, is_whole: bool = False) -> Recollection:
+        return self.session.memory(is_whole)
 
     def hidden_state(self) -> Any:
         return state_of(self.session.env)

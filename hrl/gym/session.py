@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrl.core.labels import as_label
+from hrl.gym.environments import is_data, put_back, state_of
 
 MOST_STATES = 20_000_000
 STATE, ENDING, COUNT = range(3)
@@ -18,12 +19,14 @@ class Recollection(NamedTuple):
     Attributes:
         beginning: the seed of the latest reset, or the state of the generator before it.
         actions: those taken since.
+        attributes: the environment's plain data, if the seed is to go on from an interruption.
     """
 
     observations: list[Any]
     beginning: Any
     actions: np.ndarray
     state: int
+    attributes: Any = None
 
 
 class _States:
@@ -103,9 +106,15 @@ class Session:
         states.numbers[label] = self._write[COUNT] = len(states.labels)
         return states.numbers[label]
 
-    def memory(self) -> Recollection:
-        actions = np.array(self.actions, np.int32)
-        return Recollection(self.states.observations, self.beginning, actions, self._write[STATE])
+    def memory(self, is_whole: bool) -> Recollection:
+        held = state_of(self.env).items() if is_whole else ()
+        return Recollection(
+            self.states.observations,
+            self.beginning,
+            np.array(self.actions, np.int32),
+            self._write[STATE],
+            {key: value for key, value in held if is_data(value)},
+        )
 
     def recall(self, memory: Recollection | None, goes_on: bool) -> bool:
         if self.env is not None:
@@ -114,7 +123,14 @@ class Session:
         if self.learns:
             self.states.start_from(memory.observations if memory else [])
             self._write[COUNT] = len(self.states.labels)
-        return goes_on and memory is not None and self._replay(memory)
+        if not goes_on or memory is None:
+            return False
+        is_there = self._replay(memory)
+        self.beginning, self.actions = memory.beginning, memory.actions.tolist()
+        self._write[STATE] = memory.state
+        if memory.attributes:
+            put_back(self.env, memory.attributes)
+        return is_there or bool(memory.attributes)
 
     def _replay(self, memory: Recollection) -> bool:
         """Take the latest episode's steps again, and say whether they lead to the same state."""
@@ -127,6 +143,5 @@ class Session:
             seen, _, terminated, truncated, _ = self.env.step(action + self.first_action)
             if terminated or truncated:
                 return False
-        self.actions, self._write[STATE] = memory.actions.tolist(), memory.state
         seen = seen if self.view is None else self.view(seen)
         return self.states.numbers.get(as_label(seen)) == memory.state

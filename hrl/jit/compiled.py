@@ -64,6 +64,9 @@ class Compiled:
         self.specialise = specialise
         self._lay_out(self._layout)
 
+    def as_identity(self) -> Any:
+        return self.function, self.arguments
+
     @property
     def has_user_code(self) -> bool:
         return self._layout.has_user_code

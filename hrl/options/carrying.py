@@ -8,25 +8,36 @@ import numpy as np
 
 from hrl.core import checks
 from hrl.core.labels import Labels
-from hrl.options.option import Local, Option
+from hrl.options.option import Local, Option, Primitive
 
 ELSEWHERE = (False, -1, 1.0)
 """I, π and β in a state that an option has no label for: it cannot start, and it stops."""
+_PARTS = ("initiation", "policy", "termination")
 
 
 def is_array(part: Any) -> bool:
     return isinstance(part, np.ndarray | Local | list)
 
 
+def with_lists(option: Option, actions: Labels) -> Option:
+    """A tuple or a range is an array too, unless it is the one action that π takes."""
+    parts = dict(zip(_PARTS, option.parts, strict=True))
+    if isinstance(option.policy, tuple) and option.policy in (option.actions or actions):
+        del parts["policy"]
+    lists = {name: list(part) for name, part in parts.items() if isinstance(part, tuple | range)}
+    return attrs.evolve(option, **lists) if lists else option
+
+
 def labelled(option: Option, labels: Labels | None, actions: Labels) -> Option:
     """An option whose arrays are by this world's numbers, told whose they are."""
+    option = with_lists(option, actions)
     over = [labelled(child, labels, actions).standing_for(child) for child in option.over]
     whose: dict[str, Any] = {} if over == list(option.over) else {"over": over}
     if over:
         whose["policy"] = _by_place(option.policy, [child.source for child in option.over])
     if labels and not option.labels and not option.view and any(map(is_array, option.parts)):
         whose["labels"] = labels
-    if not option.actions and is_array(option.policy):
+    if not option.actions and not isinstance(option, Primitive):
         whose["actions"] = actions
     return attrs.evolve(option, **whose) if whose else option
 
@@ -51,6 +62,7 @@ def bounded(option: Option) -> Option:
 
 def carried(option: Option, labels: Labels | None, actions: Labels) -> Option:
     """The same behaviour, in arrays for these actions and, unless they are None, these labels."""
+    option = with_lists(option, actions)
     option = bounded(option) if labels is None or _differ(option.labels, labels) else option
     parts, subgoal = list(option.parts), option.subgoal
     if _differ(option.actions, actions) and is_array(option.policy) and not option.over:
@@ -67,9 +79,10 @@ def carried(option: Option, labels: Labels | None, actions: Labels) -> Option:
         subgoal = tuple(int(numbers[s]) for s in subgoal if numbers[s] >= 0)
     if all(new is old for new, old in zip(parts, option.parts, strict=True)):
         return option
-    fields = dict(zip(("initiation", "policy", "termination"), parts, strict=True))
+    fields = dict(zip(_PARTS, parts, strict=True))
     labels = option.labels and (labels or option.labels)
-    return attrs.evolve(option, **fields, subgoal=subgoal, labels=labels, actions=actions)
+    own = actions if is_array(option.policy) else option.actions
+    return attrs.evolve(option, **fields, subgoal=subgoal, labels=labels, actions=own)
 
 
 def _differ(own: Labels | None, others: Labels) -> bool:

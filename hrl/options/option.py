@@ -8,6 +8,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core import checks
+from hrl.core.identity import HELD_ELSEWHERE
 from hrl.core.labels import Labels
 from hrl.core.view import View
 
@@ -57,7 +58,7 @@ class Option:
     subgoal: tuple[int, ...] = ()
     labels: Labels | None = checks.converted(Labels.of, None, kw_only=True)
     actions: Labels | None = checks.converted(Labels.of, None, kw_only=True)
-    _source: "Option | None" = attrs.field(init=False, default=None, metadata=jit.SCRATCH)
+    _source: "Option | None" = attrs.field(init=False, default=None, metadata=HELD_ELSEWHERE)
     depth: int = attrs.field(init=False, default=0)
     compiles: ClassVar[bool] = False
 

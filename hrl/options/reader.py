@@ -46,6 +46,11 @@ class Reader:
         self.option = carried(option, states, actions)
         self.name, self.states = name, states
         self.choices = Labels(names_of(list(option.over))) if option.over else actions
+        is_foreign = not option.over and not is_array(self.option.policy) and option.actions
+        self.named: Any = (
+            option.actions if is_foreign and option.actions != actions else self.choices
+        )
+        """What π's answers are among, which may be another world's actions."""
         self.parts: list[Any] = [True if self.option.initiation is None else self.option.initiation]
         self.parts += [self.option.policy, self.option.termination]
         if np.isscalar(can_start := self.parts[INITIATION]) and can_start not in (0, 1):
@@ -89,10 +94,7 @@ class Reader:
         return part[state]
 
     def is_array(self, which: int) -> bool:
-        part = self.parts[which]
-        return is_array(part) or (
-            isinstance(part, tuple | range) and not (which == POLICY and part in self.choices)
-        )
+        return is_array(self.parts[which])
 
     def _answers(self, which: int, states: np.ndarray) -> Any:
         """`answer` in many states: an array, or else a list."""
@@ -199,8 +201,8 @@ class Reader:
         """One answer of π, as the numbers of its choices, in order, and their chances."""
         if answer is None:
             return []
-        if isinstance(answer, list | np.ndarray) and np.shape(answer) == (len(self.choices),):
-            pairs = list(enumerate(answer))
+        if isinstance(answer, list | np.ndarray) and np.shape(answer) == (len(self.named),):
+            pairs = sorted((self.here(i, label), p) for i, p in enumerate(answer) if p != 0)
         elif isinstance(answer, Mapping):
             pairs = sorted((self._number(choice, label), p) for choice, p in answer.items())
         else:
@@ -217,11 +219,18 @@ class Reader:
     def _number(self, choice: Any, label: Any) -> int:
         over = [o.source for o in self.option.over] if isinstance(choice, Option) else []
         is_option = bool(over) and choice.source in over
-        number = over.index(choice.source) if is_option else self.choices.number(_hashable(choice))
+        number = over.index(choice.source) if is_option else self.named.number(_hashable(choice))
         if number < 0:
-            problem = f"picks {choice!r}{{here}}, but it can pick {self.choices!r}"
+            raise self._refusal(f"picks {choice!r}{{here}}, but it can pick {self.named!r}", label)
+        return self.here(number, label)
+
+    def here(self, number: int, label: Any) -> int:
+        """This world's number for one of π's choices."""
+        found = number if self.named is self.choices else self.choices.find(self.named[number])
+        if found < 0:
+            problem = f"picks the action {self.named[number]!r}{{here}}, which this world lacks"
             raise self._refusal(problem, label)
-        return number
+        return found
 
 
 def read_through_view(option: Option, name: str, size: int, actions: Labels) -> Option:

@@ -19,7 +19,7 @@ from hrl.core.sparse import AliasSampler, row_starts
 from hrl.core.states import StateFinder
 from hrl.core.steps import State
 from hrl.options.calls import NONE
-from hrl.options.carrying import ELSEWHERE, bounded
+from hrl.options.carrying import ELSEWHERE, bounded, with_lists
 from hrl.options.option import Option
 from hrl.options.reader import INITIATION, POLICY, Reader, read_through_view
 
@@ -48,6 +48,7 @@ class _Script:
 
 def script_of(option: Option, name: str, world: World) -> _Script:
     actions = world.traits.actions
+    option = with_lists(option, actions)
     if world.traits.is_live:
         return _interpreted(option, name, world)
     if option.view is None:
@@ -67,8 +68,14 @@ def _compiled(option: Option, name: str, which: int, world: World) -> Any:
     reader = Reader(option, name, None, actions)
     if isinstance(part, Set | Mapping) or reader.is_array(which):
         return _listed(option, name, which, world)
+    is_foreign = which == POLICY and reader.named != reader.choices[: len(reader.named)]
+    if is_foreign and callable(part):
+        raise ValueError(
+            f"Option '{name}' cannot be carried to this world: its policy gives the numbers of"
+            f" {reader.named!r}, and here the actions are {actions!r}"
+        )
     if not callable(part):
-        is_named = which == POLICY and not isinstance(part, int | float | np.number)
+        is_named = which == POLICY and (is_foreign or not isinstance(part, int | float | np.number))
         part = _Constant(reader.policy_at(None)[0][0] if is_named else reader.parts[which]).at
     if which != POLICY:
         return part

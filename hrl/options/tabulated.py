@@ -15,7 +15,8 @@ from hrl.options import columns as kinds
 from hrl.options.calls import NONE, Calls
 from hrl.options.carrying import carried, labelled
 from hrl.options.option import Local, Option
-from hrl.options.tabulation import IDLE, Entries, tabulate
+from hrl.options.reader import Reader
+from hrl.options.tabulation import IDLE, Entries, tabulate, without_view
 from hrl.worlds.mdp import MDP
 
 
@@ -164,11 +165,27 @@ def without_functions(option: Option, mdp: MDP) -> Option:
         return option
     # If it has an action where the goals are, it can be carried to a world with other goals.
     endless = attrs.evolve(mdp, terminal=np.zeros(mdp.n_states, bool))
-    for world in (mdp.without_goals(), endless):
-        with contextlib.suppress(Exception):
-            if not world.terminal.any():
-                return TabulatedOptions.of(world, [option]).first_in_arrays()
+    worlds = [world for world in (mdp.without_goals(), endless) if not world.terminal.any()]
+    for tabulated in (_wherever_it_goes_on, _wherever_it_comes):
+        for world in [*worlds, mdp]:
+            with contextlib.suppress(Exception):
+                return tabulated(option, world)
+    return _wherever_it_comes(option, mdp)
+
+
+def _wherever_it_comes(option: Option, mdp: MDP) -> Option:
     return TabulatedOptions.of(mdp, [option]).first_in_arrays()
+
+
+def _wherever_it_goes_on(option: Option, mdp: MDP) -> Option:
+    """Also where only other dynamics would take it."""
+    plain = without_view(mdp, option, option.name)
+    reader, states = Reader(plain, option.name, mdp.labels, mdp.actions), np.arange(mdp.n_states)
+    can_start = np.isin(states, reader.initiation())
+    acts = can_start | (reader.termination(states) < 1)
+    wider = _wherever_it_comes(attrs.evolve(reader.option, initiation=acts), mdp)
+    starts = np.flatnonzero(can_start)
+    return attrs.evolve(wider, initiation=Local(mdp.n_states, starts, can_start[starts], False))
 
 
 def _has_functions(option: Option) -> bool:

@@ -55,8 +55,10 @@ class Decoder:
                 return self._value(values[self._place])
             case {"tuple": items}:
                 kind: Any = "class" in value and self._definitions.find_class(*value["class"])
-                kind = kind if jit.is_named_tuple(kind) else tuple
-                return tuple.__new__(kind, map(self._value, items))
+                if not jit.is_named_tuple(kind):
+                    return tuple(map(self._value, items))
+                added = [kind._field_defaults.get(name) for name in kind._fields[len(items) :]]
+                return tuple.__new__(kind, [*map(self._value, items), *added])
             case {"member": name, "class": cls}:
                 return self._class(cls).__members__[name]
             case {"number": number, "dtype": dtype}:

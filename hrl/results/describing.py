@@ -94,8 +94,9 @@ def _summary(thing: Any, depth: int) -> str:
     is_own = jit.is_builtin(type(thing)) and not getattr(thing, "compiles", True)
     # A config has the digests of its world and of its options' tables beside these.
     if is_own and (depth == 0 or isinstance(thing, Option)):
-        return repr(thing)
-    return f"{_qualified(type(thing))} {Identity().of(thing)}"
+        view = None if isinstance(thing, Option) else fields(thing).get("view")
+        return repr(thing) + f" through {describe(view, depth + 1)}" * (view is not None)
+    return f"{_qualified(type(thing))} {Identity(is_lenient=True).of(thing)}"
 
 
 def _qualified(thing: Any) -> str:

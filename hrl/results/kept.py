@@ -1,6 +1,7 @@
 """Each seed's whole agent: in memory, and as the two files that docs/storage.md describes."""
 
 import contextlib
+import copy
 import functools
 import json
 import threading
@@ -83,7 +84,8 @@ def _stored_options(task: Any, known: dict[int, Any]) -> dict[int, Option]:
             # An option that it calls may be undefined where it never calls it.
             with contextlib.suppress(ValueError):
                 listed = without_functions(listed, mdp) if mdp else listed
-            stand_ins[id(option)] = listed
+            has_source = option.source is not option
+            stand_ins[id(option)] = copy.copy(listed).standing_for(option) if has_source else listed
     return stand_ins
 
 

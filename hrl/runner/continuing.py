@@ -37,7 +37,7 @@ def from_saved(prepared: Loop, saved: SavedSeed) -> Start:
     env = jit.clone(loop.task.env)
     goes_on = env.recall(memory, True)
     if not goes_on or Identity().of(env.hidden_state()) != saved.hidden_state:
-        raise ValueError("its environment holds more than one episode's steps can bring back")
+        raise ValueError("its environment holds objects that cannot be brought back as they were")
     return Start(loop, memory, saved.rows, saved.evaluations, saved.spent)
 
 

@@ -84,12 +84,13 @@ class LoopCopy:
         task = self.loop.task
         return None if task.revisions == self.orders.prepared.task.revisions else task.option_list
 
-    def whole(self) -> KeptSeed:
+    def whole(self, is_interrupted: bool) -> KeptSeed:
         """The seed as it stands, which holds until the loop takes another step."""
-        return KeptSeed(Ending(self.loop, self.new_options(), self.loop.task.env.memory()))
+        memory = self.loop.task.env.memory(is_whole=is_interrupted)
+        return KeptSeed(Ending(self.loop, self.new_options(), memory))
 
     def kept(self) -> KeptSeed:
         if self.is_shared:
             return KeptSeed(self.ending, self.snapshot, self.snapshot.moment())
         leave_out(self.loop.agent, self.orders.leave_out)
-        return self.whole()
+        return self.whole(is_interrupted=False)

@@ -26,7 +26,7 @@ _scenes = weakref.WeakKeyDictionary()
 
 
 @attrs.define(slots=False, eq=False, kw_only=True)
-class Plan:
+class JobPlan:
     """The task holds the options of the unprepared agent. Several plans may share it.
 
     Attributes:
@@ -84,7 +84,7 @@ class Plan:
 def _scene(task: Task) -> tuple[Identity, dict[str, Any]]:
     if task not in _scenes:
         identity = Identity()
-        world = identity.of((type(task.env), task.world))
+        world = identity.of((type(task.env), task.env.traits.substance or task.world))
         _scenes[task] = identity, {"world": world, "options": identity.of(_options(task))}
     return _scenes[task]
 
@@ -96,14 +96,14 @@ def _options(task: Task) -> Any:
     return object_digest(task.options), task.options.calls.names
 
 
-def checked_names(leave_out: Any, plans: list[Plan]) -> list[str]:
+def checked_names(leave_out: Any, plans: list[JobPlan]) -> list[str]:
     names = [leave_out] if isinstance(leave_out, str) else list(leave_out or ())
     known = sorted(set().union(*(plan.learned_fields() for plan in plans))) if names else []
     return [checks.one_of("A field in leave_out", name, known) for name in names]
 
 
 def continued(
-    plan: Plan, config: dict[str, Any], earlier: Job, changeable: list[str]
+    plan: JobPlan, config: dict[str, Any], earlier: Job, changeable: list[str]
 ) -> dict[str, Any]:
     """The config of the whole run. If nothing changes, it is that of a run that never stopped."""
     past, unit = earlier.config, plan.budget.unit

@@ -41,6 +41,10 @@ def play(
     """
     if results is not None and len(results.jobs) != 1:
         raise ValueError(f"Pick one of {results.names}, with results.select(agent=...)")
+    if results is not None and training_of(agent):
+        raise ValueError(
+            "This agent is trained already. Give it alone, or as it began with results"
+        )
     job, given = results and results.jobs[0], unprepared(agent)
     task = Task.of(world, given.options)
     task.check(must_end=False)

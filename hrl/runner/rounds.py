@@ -20,7 +20,7 @@ from hrl.results.storage import Study
 from hrl.results.unfinished import SavedSeed, Unfinished
 from hrl.runner import continuing
 from hrl.runner.copies import Start
-from hrl.runner.plan import Plan
+from hrl.runner.plan import JobPlan
 from hrl.runner.threads import Pool
 from hrl.runner.watching import Callback, Watcher
 
@@ -49,7 +49,7 @@ class Manner:
     files: dict[str, str | None] = attrs.Factory(dict)
 
 
-def carry_out(plan: Plan, manner: Manner) -> tuple[Job, int]:
+def carry_out(plan: JobPlan, manner: Manner) -> tuple[Job, int]:
     """The job, and how many of its seeds were run, since the study did not have them."""
     stored = manner.study.resume(plan.config, plan.sources, _say) if manner.study else []
     seeds = missing_seeds(plan, stored)
@@ -59,7 +59,7 @@ def carry_out(plan: Plan, manner: Manner) -> tuple[Job, int]:
     return Job(plan.name, plan.config, common_facts(facts), plan.seeds, batches), len(seeds)
 
 
-def missing_seeds(plan: Plan, stored: list[Any]) -> list[int]:
+def missing_seeds(plan: JobPlan, stored: list[Any]) -> list[int]:
     holders = (holder for batch in stored for holder in batch.agents)
     whole = (holder for holder in holders if {*holder.left_out} <= {*plan.leave_out})
     held = {seed for holder in whole for seed in holder.seeds}
@@ -71,7 +71,7 @@ def _say(message: str) -> None:
 
 
 class _Run:
-    def __init__(self, plan: Plan, seeds: list[int], manner: Manner) -> None:
+    def __init__(self, plan: JobPlan, seeds: list[int], manner: Manner) -> None:
         self.plan, self.seeds, self.manner = plan, seeds, manner
         self.label, self.sources, setup = manner.label or plan.name, plan.sources, plan.setup
         self.places = {seed: place for place, seed in enumerate(seeds)}
@@ -155,7 +155,9 @@ class _Run:
             return
         for seed, worker in self.pool.under_way().items():
             logs = tuple(worker.rows), tuple(worker.evaluations)
-            agent = KeptAgents(self.plan.setup.beginning, {seed: worker.copy.whole()}, [])
+            agent = KeptAgents(
+                self.plan.setup.beginning, {seed: worker.copy.whole(is_interrupted=True)}, []
+            )
             hidden_state = Identity().of(worker.loop.task.env.hidden_state())
             spent = self.plan.budget.length - worker.left()
             self.unfinished.save(SavedSeed(seed, *logs, agent, spent, hidden_state))

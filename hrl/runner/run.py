@@ -12,12 +12,13 @@ from hrl.agents.task import Task
 from hrl.agents.trained import checked_whole, training_of, unprepared
 from hrl.core import checks
 from hrl.core.digests import object_digest
+from hrl.results import provenance
 from hrl.results.describing import describe
 from hrl.results.job import Job
 from hrl.results.results import Results
 from hrl.results.storage import Study
 from hrl.runner.budget import Budget
-from hrl.runner.plan import Plan, checked_names, continued
+from hrl.runner.plan import JobPlan, checked_names, continued
 from hrl.runner.rounds import Manner, carry_out
 from hrl.runner.threads import available_cores
 from hrl.runner.watching import Callback
@@ -75,7 +76,7 @@ def run(
     plans = []
     for name, agent, earlier in _paired(agents, start_from):
         before = {key: earlier.config[key] for key in logging} if earlier else {}
-        plan = Plan(
+        plan = JobPlan(
             name=name,
             budget=Budget(episodes=episodes, steps=steps, **(before | given)),
             task=Task.of(world, unprepared(agent).options),
@@ -120,7 +121,7 @@ def _paired(agents: Any, earlier: Results | None) -> list[tuple[str, Agent, Job 
     return paired
 
 
-def _config(plan: Plan, is_same_agent: bool) -> dict[str, Any]:
+def _config(plan: JobPlan, is_same_agent: bool) -> dict[str, Any]:
     setup, earlier = plan.setup, plan.earlier
     agent = describe(setup.beginning.given)
     if training := training_of(plan.agent):
@@ -128,15 +129,24 @@ def _config(plan: Plan, is_same_agent: bool) -> dict[str, Any]:
     elif earlier and "trained" in earlier.config["agent"]:
         agent["trained"] = earlier.config["agent"]["trained"]
     config = {
-        "env": {"world": describe(setup.task.world), "digest": setup.beginning.world},
+        "env": {"world": describe(setup.task.world), "digest": setup.task.env.digest()},
         **attrs.asdict(plan.budget),
         "name": plan.name,
-        "agent": agent | {"digest": setup.beginning.digest},
+        "agent": agent | {"digest": _options_digest(setup.task)},
     }
     if earlier is None:
         return config
     changeable = ["env"] * setup.is_in_another_world(earlier) + ["agent"] * (not is_same_agent)
     return continued(plan, config, earlier, changeable)
+
+
+def _options_digest(task: Task) -> str:
+    """Outside an MDP their parts are settings, so that an edit to one's code is no new job."""
+    if task.env.traits.model:
+        return object_digest(task.options)
+    return provenance.digest(
+        describe([(o.name, o.parts, o.view) for o in task.options.calls.options])
+    )
 
 
 def checked_workers(workers: int | None) -> int:

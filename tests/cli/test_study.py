@@ -115,8 +115,8 @@ def test_killed_and_resumed_or_run_twice_at_once_a_sweep_gives_the_same_tables(c
     command(f"{SWEEP} out=whole")
     rng, line = random.Random(0), [*HRL, *SWEEP.split(), "out=study"]
     for _ in range(3):
-        done, process = len(list(Path("study").rglob("job.json"))), subprocess.Popen(line)
-        while process.poll() is None and len(list(Path("study").rglob("current"))) <= done:
+        done, process = len(list(Path("study").glob("jobs/*/current"))), subprocess.Popen(line)
+        while process.poll() is None and len(list(Path("study").glob("jobs/*/current"))) <= done:
             time.sleep(0.005)
         time.sleep(rng.uniform(0, 0.05))
         process.kill()

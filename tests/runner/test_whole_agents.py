@@ -359,7 +359,8 @@ def test_a_study_of_the_second_format_goes_on(interpreted):
     earlier = hrl.load_results(Path(__file__).parents[1] / "cli/format_2")
     parts = hrl.run(ring_mdp(), of_format_2(), steps=20, start_from=earlier)
     whole = hrl.run(ring_mdp(), of_format_2(), steps=50, seeds=2, max_episode_steps=7)
-    assert parts.curves.equals(whole.curves) and len(earlier.options("replay")) == 7
+    assert parts.curves[whole.curves.columns].equals(whole.curves)
+    assert len(earlier.options("replay")) == 7
     assert np.array_equal(earlier.agent("intra", 1).q.arrays()["values"], earlier.q["intra"][1])
 
 

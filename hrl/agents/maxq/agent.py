@@ -1,6 +1,6 @@
 """MAXQ-Q (Dietterich 2000): Q(i, s, a) = V(a, s) + C(i, s, a), learned for a whole task graph."""
 
-from typing import ClassVar, cast
+from typing import Any, ClassVar, cast
 
 import attrs
 import numpy as np
@@ -95,6 +95,9 @@ class MAXQ(Explorer):
         self.primitives, self.gamma = task.options, task.env.gamma
         self.is_wanted = np.zeros(graph.root + 1, bool)
         self.actions = np.zeros(graph.n_actions, np.int32)
+
+    def outline(self) -> Any:
+        return self.hierarchy.outline()
 
     def _prepare_values(self, graph: Graph, task: Task) -> None:
         views = {graph.node(action): view for action, view in self.hierarchy.action_views.items()}

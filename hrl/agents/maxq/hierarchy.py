@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 import attrs
 
+from hrl import jit
 from hrl.core import checks
 
 
@@ -65,3 +66,16 @@ class Hierarchy:
     @classmethod
     def of(cls, given: Any) -> "Hierarchy":
         return given if isinstance(given, Hierarchy) else cls(given)
+
+    def outline(self) -> list[tuple[str, list[Any]]]:
+        """Each subtask's name, with those of its children in order."""
+
+        def below(subtask: Any) -> list[Any]:
+            tasks = [child.task for child in subtask.children] if type(subtask) is Subtask else []
+            listed = (task if isinstance(task, list) else [task] for task in tasks)
+            return [task for tasks in listed for task in tasks if not callable(task)]
+
+        subtasks = (x for x in jit.parts_of(self.root, below) if isinstance(x, Subtask))
+        return [
+            (s.name, [x.name if isinstance(x, Subtask) else x for x in below(s)]) for s in subtasks
+        ]

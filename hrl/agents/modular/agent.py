@@ -86,6 +86,9 @@ class ModularAgent(Explorer):
         self.scores.arbiter.renumber(task, revision)
         self.plan.renumber(revision.unchanged)
 
+    def outline(self) -> list[str]:
+        return [module.name for module in self.modules or []]
+
     def abandon_option(self) -> None:
         for going_on in self.going_on.items:
             going_on.abandon()

@@ -1,0 +1,282 @@
+"""`run(out=)`: what is current, going on after an interruption, and watching."""
+
+import dataclasses
+import functools
+import itertools
+import sys
+from pathlib import Path
+
+import attrs
+import gymnasium
+import numpy as np
+import pandas as pd
+import pytest
+from worlds import Ring, ring_hierarchy, ring_live, ring_mdp, ring_options
+
+import hrl
+from hrl.core import code
+from hrl.core.identity import Identity
+from hrl.runner import rounds
+
+pytestmark = pytest.mark.usefixtures("interpreted")
+RING = ring_mdp()
+
+
+def seeds_run(*arguments, **settings):
+    ran = []
+    hrl.run(*arguments, callback=lambda rows: ran.extend(rows.finished), **settings)
+    return sorted(ran)
+
+
+def assert_equal(a, b):
+    assert a.curves.equals(b.curves) and a.evaluations.equals(b.evaluations)
+    for table in a.jobs[0].facts["tables"]:
+        assert np.array_equal(*(x.table(x.names[0], table["name"]) for x in (a, b)))
+
+
+def test_only_the_missing_seeds_are_run(tmp_path):
+    agent, settings = hrl.QLearning(), {"steps": 50, "evaluate_every": 20}
+    hrl.run(RING, agent, seeds=[3], **settings).save(tmp_path)
+    assert seeds_run(RING, agent, seeds=[1, 3], out=tmp_path, **settings) == [1]
+    assert seeds_run(RING, agent, seeds=[1, 3], out=tmp_path, **settings) == []
+    whole = hrl.run(RING, agent, seeds=4, **settings)
+    assert_equal(hrl.run(RING, agent, seeds=4, out=tmp_path, **settings), whole)
+    assert_equal(hrl.load_results(tmp_path), whole)
+
+
+MODULE = """
+import attrs, functools, hrl, numpy as np
+import my_helper
+SCALE = 1.0
+def unused(): return 1
+@functools.cache
+def start(): return float(open("start.txt").read())
+@attrs.define
+class Mine(hrl.QLearning):
+    LIMIT = 9.0
+    def prepare(self, task):
+        self.initial_q = start()
+        super().prepare(task)
+        self.buffer = np.empty(50)
+    def learn_from_option(self, t):
+        target = min(SCALE * my_helper.shaped(t.reward), self.LIMIT)
+        self.q.move_towards(t.state, t.option, target, self.alpha)
+    def grow(self):
+        from my_late import SIZE
+""".replace("@attrs.define", "@attrs.define(slots=False)")
+FILES = {
+    "my_agent.py": MODULE,
+    "my_helper.py": "def shaped(r): return r + 0\ndef other(): return 1",
+    "my_late.py": "SIZE = 1",
+    "start.txt": "0",
+}
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "runs_again"),
+    [
+        ("my_agent.py", "SCALE = 1.0", "SCALE = 2.0", True),
+        ("my_agent.py", "LIMIT = 9.0", "LIMIT = 0.5", True),
+        ("my_agent.py", "min(", "max(", True),
+        ("my_helper.py", "r + 0", "r + 1", True),
+        ("my_late.py", "1", "2", True),
+        ("start.txt", "0", "1", True),
+        ("start.txt", "0", "0.0\n", False),
+        ("my_agent.py", "SCALE = 1.0", "# Why.\n\nSCALE = 1.0", False),
+        ("my_agent.py", "(self, t):", '(self, t):\n        "How."', False),
+        ("my_agent.py", "    LIMIT", '    "What."\n    LIMIT', False),
+        ("my_agent.py", "return 1", "return 2", False),
+        ("my_helper.py", "return 1", "return 2", False),
+    ],
+)
+def test_a_job_runs_again_if_and_only_if_it_changed(
+    tmp_path, monkeypatch, file, old, new, runs_again
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def ran(files):
+        for name, text in files.items():
+            Path(name).write_text(text)
+            sys.modules.pop(name.removesuffix(".py"), None)
+        np.full(50, len(str(files)), float)  # Which the next numpy.empty is likely to be given.
+        return bool(seeds_run(RING, __import__("my_agent").Mine(), steps=20, out="study"))
+
+    assert ran(FILES) and ran(FILES | {file: FILES[file].replace(old, new)}) == runs_again
+    assert not ran(FILES) and len(hrl.load_results("study").jobs) == 1
+
+
+def test_hrls_own_code_counts_only_where_it_learns():
+    known = code._own_modules()
+    assert "hrl.agents.smdp_q" in known and "hrl.results.plots" not in known
+    source = Path(hrl.__file__).with_name("arbitration.py").read_text()
+    digests = [
+        code._parsed("m", text.encode())[0]
+        for text in (source, "# Why.\n" + source.replace('"""', '"""More. ', 1), source + "x = 1")
+    ]
+    assert digests[0] == digests[1] != digests[2]
+
+
+def test_a_function_put_into_hrls_own_class_counts(monkeypatch):
+    before = Identity().of(hrl.QLearning())
+    monkeypatch.setattr(hrl.SMDPQLearning, "learn_from_option", lambda self, t: None)
+    assert Identity().of(hrl.QLearning()) != before
+
+
+@dataclasses.dataclass
+class Shaping:
+    bonus: float
+
+
+@attrs.define
+class Holding(hrl.QLearning):
+    held: object = None
+
+
+def scaled(by, x):
+    return by * x
+
+
+def closed_over(by):
+    return lambda x: by * x
+
+
+@pytest.mark.parametrize(
+    ("make", "key"),
+    [
+        (lambda by: {"by": by}, "agent.held.by"),
+        (lambda by: {(0, 1): by}, "agent.held.(0, 1)"),
+        (lambda by: functools.partial(scaled, x=by), "agent.held.x"),
+        (closed_over, "agent.held.by"),
+        (lambda by: lambda x, by=by: by * x, "agent.held.by"),
+        (Shaping, "agent.held.bonus"),
+        (lambda by: {by}, "agent.held"),
+        (lambda by: (lambda x: x, lambda x: -x)[by - 1], "agent.held"),
+    ],
+)
+def test_agents_that_differ_in_any_setting_are_separate_jobs(tmp_path, make, key):
+    for by in (1, 2):
+        hrl.run(RING, Holding(held=make(by)), steps=5, seeds=[by]).save(tmp_path)
+    results = hrl.load_results(tmp_path)
+    assert [job.seeds for job in results.jobs] == [[1], [2]] and results.varied == [key]
+    assert key == "agent.held" or [job.settings[key] for job in results.jobs] == [1, 2]
+
+
+class Interrupted(Exception):
+    pass
+
+
+def interrupted(monkeypatch, *arguments, after, **settings):
+    """Run, saving after every slice, and stop at one of them."""
+    calls = itertools.count()
+
+    def save(self, saved, original=rounds.Unfinished.save):
+        original(self, saved)
+        if next(calls) == after:
+            raise Interrupted
+
+    with monkeypatch.context() as patch, pytest.raises(Interrupted):
+        patch.setattr(rounds, "SAVE_SECONDS", 0)
+        patch.setattr(rounds.Unfinished, "save", save)
+        hrl.run(*arguments, **settings)
+
+
+@attrs.define
+class Adding(hrl.IntraOptionQLearning):
+    def needs_revision(self):
+        return self.clock.steps % 70 == 0
+
+    def revise(self, task):
+        action = self.clock.steps % 3
+        task.add_option(hrl.Option(None, lambda state: action, 0.5, f"at {self.clock.steps}"))
+
+
+AGENTS = {
+    "smdp": hrl.SMDPQLearning,
+    "replay": hrl.ReplayQLearning,
+    "adding": Adding,
+    "maxq": lambda options: hrl.MAXQ(hierarchy=ring_hierarchy()),
+    "critic": lambda options: hrl.OptionCritic(),
+}
+
+
+@pytest.mark.parametrize("budget", [{"steps": 300}, {"episodes": 25}])
+@pytest.mark.parametrize("world", [RING, Ring(), ring_live()], ids=["mdp", "simulator", "live"])
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_interrupted_seed_goes_on_to_the_same_tables(
+    tmp_path, monkeypatch, capsys, name, world, budget
+):
+    agent = AGENTS[name](ring_options(world))
+    settings = {
+        **budget,
+        "seeds": 2,
+        "evaluate_every": 25,
+        "evaluation_episodes": 1,
+        "max_episode_steps": 20,
+    }
+    for after in (2, 1):
+        interrupted(monkeypatch, world, agent, after=after, out=tmp_path, **settings)
+    spent, load = [], rounds.Unfinished.load
+    monkeypatch.setattr(rounds.Unfinished, "load", lambda *a: spent.append(x := load(*a)) or x)
+    assert_equal(hrl.run(world, agent, out=tmp_path, **settings), hrl.run(world, agent, **settings))
+    assert spent and "starts again" not in capsys.readouterr().err
+    assert not list(tmp_path.rglob("state.zip"))
+
+
+class Tiring(gymnasium.Env):
+    """What it pays depends on all the steps that it has ever taken."""
+
+    action_space = observation_space = gymnasium.spaces.Discrete(2)
+
+    def __init__(self, hides=False):
+        self.taken, self.tally = 0, Shaping(0) if hides else None
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {}
+
+    def step(self, action):
+        self.taken += 1
+        if self.tally:
+            self.tally.bonus += 1
+        return 0, 1 / self.taken, self.taken % 3 == 0, False, {}
+
+
+@pytest.mark.parametrize("cause", ["environment", "damaged", None])
+def test_a_seed_starts_again_only_if_it_cannot_go_on_exactly(tmp_path, monkeypatch, capsys, cause):
+    world = hrl.envs.live(Tiring, hides=cause == "environment")
+    interrupted(monkeypatch, world, hrl.QLearning(), after=0, steps=300, out=tmp_path)
+    for path in tmp_path.rglob("state.zip") if cause == "damaged" else ():
+        path.write_bytes(path.read_bytes().replace(b"beginning", b"Beginning"))
+    resumed = hrl.run(world, hrl.QLearning(), steps=300, out=tmp_path)
+    assert_equal(resumed, hrl.run(world, hrl.QLearning(), steps=300))
+    said = capsys.readouterr().err
+    assert cause in said if cause else not said
+
+
+def test_a_callback_sees_every_row_once(monkeypatch):
+    monkeypatch.setattr(rounds, "SHOW_SECONDS", 0)
+    seen = []
+    results = hrl.run(
+        RING, {"q": hrl.QLearning()}, steps=400, seeds=3, evaluate_every=30, callback=seen.append
+    )
+    assert len(seen) > 10 and {rows.name for rows in seen} == {"q"}
+    assert sorted(seed for rows in seen for seed in rows.finished) == [0, 1, 2]
+    for log in ("curves", "evaluations"):
+        shown = pd.concat(getattr(rows, log) for rows in seen)
+        shown = shown.sort_values("seed", kind="stable", ignore_index=True)
+        assert shown.equals(getattr(results, log).drop(columns="agent"))
+
+
+def test_tensorboard_gets_the_rows(tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    board = hrl.TensorBoard(tmp_path, seeds=2)
+    curves = hrl.run(RING, {"../q": hrl.QLearning()}, episodes=30, seeds=3, callback=board).curves
+    runs = sorted(tmp_path.glob("*/*"))
+    assert [run.name for run in runs] == ["seed-0", "seed-1"]
+    events = EventAccumulator(str(runs[1]), {"tensors": 0}).Reload().Tensors("curves/steps")
+    own = curves[curves.seed == 1]
+    assert [e.step for e in events] == own.total_steps.tolist()
+    assert [e.tensor_proto.float_val[0] for e in events] == own.steps.tolist()
