@@ -57,7 +57,7 @@ class Command:
             return self.composer.grid(self.lines, with_params=is_sweeper)
         if self.composer.listed_jobs(self.first):
             raise ConfigError("Only the grid runs an experiment's list of jobs. Add jobs=null")
-        return [self.composer.first(self.composer.swept_params(self.first) + self.lines)]
+        return [self.composer.first(self.composer.composed(self.first).swept_params + self.lines)]
 
     @property
     def is_sweep(self) -> bool:

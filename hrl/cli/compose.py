@@ -4,9 +4,10 @@ Hydra takes longer to compose a config than a job takes to run. So it composes o
 combination of group choices, and plain values are then set on copies.
 """
 
+import functools
 import itertools
 import math
-import re
+import operator
 import shlex
 from typing import Any, NamedTuple
 
@@ -31,6 +32,8 @@ class Composed(NamedTuple):
     whole: DictConfig
     plain: dict[str, Any]
     interpolates: bool
+    choices: dict[str, Any]
+    swept_params: list[str]
 
 
 class Composer:
@@ -42,7 +45,7 @@ class Composer:
         self._parsed: dict[str, Override] = {}
         self._is_group: dict[str, bool] = {}
         self._composed: dict[tuple[str, ...], Composed] = {}
-        self._sections: dict[Any, Any] = {}
+        self._leaves: dict[Any, Any] = {}
 
     def parse(self, line: str) -> Override:
         if line not in self._parsed:
@@ -68,7 +71,14 @@ class Composer:
             )
             plain: Any = OmegaConf.to_container(whole)
             del plain["hydra"]
-            self._composed[lines] = Composed(whole, plain, "${" in repr(plain))
+            params = OmegaConf.select(whole, "hydra.sweeper.params") or {}
+            self._composed[lines] = Composed(
+                whole=whole,
+                plain=plain,
+                interpolates="${" in repr(plain),
+                choices=checking.choices_of(whole.hydra),
+                swept_params=[f"{key}={value}" for key, value in params.items()],
+            )
         return self._composed[lines]
 
     def tidied(self, lines: list[str]) -> list[str]:
@@ -126,12 +136,8 @@ class Composer:
         return jobs
 
     def _starting_points(self, command: list[str], with_params: bool) -> list[list[str]]:
-        params = self.swept_params(command) if with_params else []
+        params = self.composed(command).swept_params if with_params else []
         return [params + _split(line) for line in self.listed_jobs(command) or [""]]
-
-    def swept_params(self, command: list[str]) -> list[str]:
-        params = OmegaConf.select(self.composed(command).whole, "hydra.sweeper.params") or {}
-        return [f"{key}={value}" for key, value in params.items()]
 
     def listed_jobs(self, command: list[str]) -> list[str]:
         typed = [o.value() for o in map(self.parse, command) if o.key_or_group == "jobs"]
@@ -149,23 +155,32 @@ class Composer:
         if composed.interpolates or "${" in "".join(values):
             data = self._interpolated(lines, number)
         else:
-            data = dict(composed.plain)
-            for top in dict.fromkeys(map(self._top, values)):
-                own = tuple(line for line in values if self._top(line) == top)
-                data.pop(top, None)
-                data |= self._section(composed, top, own)
+            data = self._set(composed, composed.plain, (), values)
             if "'???'" in repr(data):
                 checking.resolved(OmegaConf.create(data))
-        return data | checking.choices_of(composed.whole.hydra)
+        return data | composed.choices
 
-    def _top(self, line: str) -> str:
-        return re.split(r"[.\[]", self.parse(line).key_or_group)[0]
+    def _set(self, composed: Composed, node: Any, path: tuple[str, ...], lines: list[str]) -> Any:
+        """The node at this path, under its lines. Each leaf is set once for a whole sweep."""
+        node, depth = dict(node), len(path)
+        for key in dict.fromkeys(self._keys(line)[depth] for line in lines):
+            own, child = [x for x in lines if self._keys(x)[depth] == key], node.get(key)
+            has_names = isinstance(child, dict) and all(isinstance(name, str) for name in child)
+            if has_names and all(len(self._keys(line)) > depth + 1 for line in own):
+                node[key] = self._set(composed, child, (*path, key), own)
+                continue
+            if (known := (id(composed), *own)) not in self._leaves:
+                top = {k: v for k, v in composed.plain.items() if k == (*path, key)[0]}
+                whole: Any = OmegaConf.to_container(self._updated(top, tuple(own)))
+                self._leaves[known] = functools.reduce(operator.getitem, path, whole)
+            if key in self._leaves[known]:
+                node[key] = self._leaves[known][key]
+            else:
+                del node[key]
+        return node
 
-    def _section(self, composed: Composed, top: str, lines: tuple[str, ...]) -> dict[str, Any]:
-        if (key := (id(composed), top, lines)) not in self._sections:
-            section = {name: value for name, value in composed.plain.items() if name == top}
-            self._sections[key] = OmegaConf.to_container(self._updated(section, lines))
-        return self._sections[key]
+    def _keys(self, line: str) -> list[str]:
+        return self.parse(line).key_or_group.replace("[", ".").replace("]", "").split(".")
 
     def _interpolated(self, lines: list[str], number: int) -> dict[str, Any]:
         config = self.unresolved(lines)

@@ -24,12 +24,12 @@ def overview(results: Results, config: Config) -> None:
     from hrl.results import plots
 
     out, summary = Path(config.out), results.summary(config.metric)
-    print(tables.as_text(summary), end="\n\n")
     fits = plots.fits(results.jobs)
     with outputs(out, outdated="curves.*png") as made:
         (made.drafts / "summary.csv").write_bytes(tables.as_csv(summary).encode())
         if fits:
             results.plot(config.metric, x=config.x, path=made.drafts / "curves.png")
+    print(tables.as_text(summary), end="\n\n")
     advice = "" if fits else f". For figures of so many jobs: hrl-report {out}"
     print(f"Wrote {' and '.join(map(str, made.published.values()))}{advice}")
 

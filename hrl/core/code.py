@@ -150,6 +150,7 @@ def _own_modules() -> dict[str, Any]:
         return json.loads(cache.read_bytes())[key]
     modules = {name: _parsed(name, text) for name, text in texts.items()}
     with contextlib.suppress(OSError):
+        cache.parent.mkdir(exist_ok=True)
         (temporary := cache.with_suffix(f".{os.getpid()}")).write_text(json.dumps({key: modules}))
         temporary.replace(cache)
     return modules

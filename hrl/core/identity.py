@@ -155,7 +155,8 @@ class Identity:
             return [*name, *cls.__bases__, *self._heeded(own)]
         # A user may have put a function of their own into one of hrl's classes.
         is_own = jit.is_builtin(cls)
-        patched = [x for _, x in members if is_own and type(x) is FunctionType and jit.is_users(x)]
+        functions = (x for _, x in members if is_own and type(x) is FunctionType)
+        patched = [x for x in functions if not jit.is_builtin(x) and jit.is_users(x)]
         return [*name, *patched, *(cls.__bases__ if is_own else ())]
 
     def _of_object(self, thing: Any) -> list[Any]:

@@ -1,5 +1,6 @@
 """The files of one stored batch of seeds. docs/storage.md gives the format."""
 
+import base64
 import functools
 import json
 import zlib
@@ -8,13 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
+from hrl.results import scores
 from hrl.results.job import Columns, Job
 from hrl.results.kept import StoredAgents
-from hrl.results.provenance import canonical
+from hrl.results.provenance import code_digest
 
 FORMAT = 2
 MANIFEST = "job.json"
@@ -26,14 +29,16 @@ class DamagedFile(ValueError):
 
 
 def _checksum(manifest: dict[str, Any]) -> int:
-    return zlib.crc32(canonical(manifest))
+    """Of a manifest as JSON gives it back."""
+    return zlib.crc32(json.dumps(manifest, sort_keys=True).encode())
 
 
 def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:
     """The contents of each file, by name."""
     with ThreadPoolExecutor(1) as pool:  # Arrow does its work without the GIL.
-        tables = {f"{log}.parquet": pool.submit(_parquet, job.read(log)) for log in job.logs}
+        tables = {f"{log}.parquet": pool.submit(_parquet, job, log) for log in job.logs}
         agents = [holder.files() for holder in job.agents]
+        usual = scores.of_job(job, job.facts["metric"]).astype("<f8")
     files = {name: table.result() for name, table in tables.items()}
     for i, contents in enumerate(agents):
         files |= zip(_agent_files(i), contents, strict=True)
@@ -46,10 +51,17 @@ def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:
         "unfinished": job.unfinished.tolist(),
         "shapes": job.shapes,
         "agents": [{"seeds": held.seeds, "left_out": held.left_out} for held in job.agents],
+        "scores": {
+            "metric": job.facts["metric"],
+            "code": code_digest(),
+            "values": base64.b64encode(usual.tobytes()).decode(),
+        },
         "checksums": {name: zlib.crc32(contents) for name, contents in files.items()},
         **extra,
     }
-    files[MANIFEST] = json.dumps({**manifest, "checksum": _checksum(manifest)}).encode()
+    files[MANIFEST] = json.dumps(
+        {**manifest, "checksum": _checksum(json.loads(json.dumps(manifest)))}
+    ).encode()
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     config = {**job.config, "seeds": job.seeds}
     files["config.yaml"] = yaml.dump(
@@ -62,8 +74,8 @@ def _agent_files(i: int) -> list[str]:
     return [f"agents{i}.json", f"agents{i}.zst"]
 
 
-def _parquet(columns: Columns) -> bytes:
-    sink = pa.BufferOutputStream()
+def _parquet(job: Job, log: str) -> bytes:
+    columns, sink = job.read(log), pa.BufferOutputStream()
     whole = {name: "DELTA_BINARY_PACKED" for name, c in columns.items() if c.dtype.kind == "i"}
     pq.write_table(
         pa.table(columns), sink, use_dictionary=False, column_encoding=whole, write_statistics=False
@@ -104,6 +116,14 @@ class StoredBatch:
         if zlib.crc32(contents := path.read_bytes()) != self.manifest["checksums"][name]:
             raise DamagedFile(path, "wrong checksum")
         return contents
+
+    def scores(self, metric: str) -> dict[int, Any]:
+        """By seed, if they were stored, and by this very hrl, which may score in its own way."""
+        stored = self.manifest.get("scores", {})
+        if stored.get("metric") != metric or stored["code"] != code_digest():
+            return {}
+        values = np.frombuffer(base64.b64decode(stored["values"]), "<f8")
+        return dict(zip(self.seeds, values.reshape(len(self.seeds), -1), strict=True))
 
     def verify(self) -> None:
         for name in self.manifest["checksums"]:

@@ -46,12 +46,12 @@ class Episodes(NamedTuple):
     def means(self, begins: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """The mean in each stretch. Before any episode has ended, it is the first one's value."""
         values = self.counted()
-        stop = np.clip(np.searchsorted(self.edges, ends, "right") - 1, 1, len(values))
+        stop = self.edges[2 : len(values) + 1].searchsorted(ends, "right") + 1
         if self.is_stuck():
             stop[ends > self.edges[-2] + self.patience()] = len(values)
-        start = np.minimum(np.searchsorted(self.edges, begins), stop - 1)
-        bounds = np.stack([start, stop], axis=1).ravel()
-        return np.add.reduceat(np.append(values, 0.0), bounds)[::2] / (stop - start)
+        start = np.minimum(self.edges.searchsorted(begins), stop - 1)
+        bounds = np.array([start, stop]).ravel("F")
+        return np.add.reduceat(np.concatenate([values, [0.0]]), bounds)[::2] / (stop - start)
 
     def rates(self, begins: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """The amount per step in each stretch, with each episode's spread over its steps."""

@@ -45,6 +45,9 @@ class MemoryBatch:
             self.agents,
         )
 
+    def scores(self, metric: str) -> dict[int, Any]:
+        return {}
+
     def read(self, log: str, columns: Sequence[str] | None = None) -> Columns:
         return {name: self.logs[log][name]() for name in columns or self.logs[log]}
 

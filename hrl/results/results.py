@@ -94,7 +94,10 @@ class Results:
         for key, column in heads.items():
             if not pd.api.types.is_numeric_dtype(column) and max(lengths) > 1:
                 heads[key] = pd.Categorical(column, column.dropna().unique())
-        frame = pd.concat([pd.DataFrame(part) for part in parts], ignore_index=True)
+        if max(lengths) == min(lengths) == 1:
+            frame = pd.DataFrame([{name: x[0] for name, x in part.items()} for part in parts])
+        else:
+            frame = pd.concat([pd.DataFrame(part) for part in parts], ignore_index=True)
         heads = heads.take(np.repeat(np.arange(len(parts)), lengths)).reset_index(drop=True)
         heads = heads.rename(columns={key: f"run.{key}" for key in heads if key in frame})
         return pd.concat([heads.iloc[:, :1], frame, heads.iloc[:, 1:]], axis=1)

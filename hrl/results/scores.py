@@ -23,6 +23,8 @@ _LOSSES_OF_FORMAT_1 = ("loss.", "simulator_steps")
 
 def of_job(job: Job, metric: str) -> np.ndarray:
     """Each seed's score by each of the `MEASURES`, (seeds, 3). It is kept, and the curve is not."""
+    if metric not in job.memo and (stored := _stored(job, metric)) is not None:
+        job.memo[metric] = stored
     if metric not in job.memo:
         curves.check_metric(job, metric)
         if curves.is_evaluated(job, metric):
@@ -32,6 +34,11 @@ def of_job(job: Job, metric: str) -> np.ndarray:
             runs = curves.episodes(job, metric)
             job.memo[metric] = np.array([_of_run(run, counts_steps, per_step) for run in runs])
     return job.memo[metric]
+
+
+def _stored(job: Job, metric: str) -> np.ndarray | None:
+    known = {seed: x for batch in job.batches for seed, x in batch.scores(metric).items()}
+    return np.array([known[s] for s in job.seeds]) if known.keys() >= {*job.seeds} else None
 
 
 def _of_run(run: Episodes, counts_steps: bool, per_step: bool) -> np.ndarray:

@@ -1,14 +1,16 @@
 """Intervals and tests. The unit is always a whole run: a row of the input."""
 
+import functools
 import math
-import warnings
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from hrl.core import checks
 
 RESAMPLES = 2000
+_BATCH = 2_000_000
 
 
 class Interval(NamedTuple):
@@ -29,7 +31,7 @@ def mean_interval(runs: np.ndarray, confidence: float = 0.95) -> Interval:
     It is the union of Student's t interval, which is exact for normal runs however few, and a
     bootstrap interval, which follows the skew of others.
     """
-    from scipy import stats
+    from scipy import special
 
     runs = np.asarray(runs, np.float64)
     n, tail = len(runs), (1 - _confidence(confidence)) / 2
@@ -39,37 +41,35 @@ def mean_interval(runs: np.ndarray, confidence: float = 0.95) -> Interval:
     known = np.isfinite(flat).all(axis=0)
     low, high = np.full((2, flat.shape[1]), np.nan)
     if n > 1 and known.any():
-        t = stats.t.ppf(1 - tail, n - 1)
+        t = special.stdtrit(n - 1, 1 - tail)
         margin = t * flat[:, known].std(axis=0, ddof=1) / math.sqrt(n)
         # Plain percentiles cover too little, so they are widened by Student's t too.
-        percentiles = _bootstrap(flat[:, known], stats.norm.cdf(-math.sqrt(n / (n - 1)) * t))
-        low[known] = np.minimum(centre[known] - margin, percentiles.low)
-        high[known] = np.maximum(centre[known] + margin, percentiles.high)
+        widened = special.ndtr(-math.sqrt(n / (n - 1)) * t)
+        percentiles = np.quantile(_resampled_means(flat[:, known]), [widened, 1 - widened], axis=0)
+        low[known] = np.minimum(centre[known] - margin, percentiles[0])
+        high[known] = np.maximum(centre[known] + margin, percentiles[1])
     return Interval(*(x.reshape(runs.shape[1:]) for x in (centre, low, high)))
 
 
-def _bootstrap(runs: np.ndarray, tail: float) -> Any:
-    from scipy import stats
-
+def _resampled_means(runs: np.ndarray) -> np.ndarray:
+    """Resampling the runs' numbers makes the means of a whole curve one matrix product."""
     n = len(runs)
+    batches = _few_resamples(n) if n * RESAMPLES <= _BATCH else _resamples(n)
+    return np.concatenate([counts @ runs for counts in batches]) / n
 
-    def means(drawn: np.ndarray, axis: int) -> np.ndarray:
-        # Resampling the runs' numbers makes the means of a whole curve one matrix product.
+
+def _resamples(n: int) -> Iterator[np.ndarray]:
+    """How often each of n runs is drawn, for some resamples at a time."""
+    rng, batch = np.random.default_rng(0), max(1, _BATCH // n)
+    for done in range(0, RESAMPLES, batch):
+        drawn = rng.integers(n, size=(min(batch, RESAMPLES - done), n))
         places = drawn + n * np.arange(len(drawn))[:, None]
-        counts = np.bincount(places.astype(np.int64).ravel(), minlength=drawn.size)
-        return runs.T @ counts.reshape(-1, n).T / n
+        yield np.bincount(places.ravel(), minlength=drawn.size).reshape(-1, n).astype(np.float64)
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", stats.DegenerateDataWarning)
-        return stats.bootstrap(
-            (np.arange(n),),
-            means,
-            n_resamples=RESAMPLES,
-            batch=max(1, 2_000_000 // n),
-            confidence_level=1 - 2 * tail,
-            method="percentile",
-            rng=np.random.default_rng(0),
-        ).confidence_interval
+
+@functools.lru_cache(maxsize=2)
+def _few_resamples(n: int) -> list[np.ndarray]:
+    return list(_resamples(n))
 
 
 def crossed_interval(runs: np.ndarray, confidence: float = 0.95) -> Interval:
