@@ -16,7 +16,9 @@ from experiments.benchmarks.duels import BOTH, ROOMS
 from experiments.benchmarks.features import FEATURES
 from experiments.benchmarks.measure import Duel, Usage, duel, is_tiny, process, seconds, sized
 
-IMPORTS = "import gymnasium, hydra, matplotlib.figure, numba, pandas, pyarrow.parquet, scipy.stats"
+IMPORTS = (
+    "import gymnasium, hydra, matplotlib.figure, numba, pandas, pyarrow.parquet, scipy.special"
+)
 SMALL = "options=both seeds=10 episodes=100"
 COMMANDS = [
     SMALL,
@@ -91,6 +93,7 @@ def sweeps() -> list[Duel]:
                 command(f"-m options=both seeds=100 {grid} out=study", folder),
                 command("study", folder, "report"),
             )
+            again = command(f"-m options=both seeds=100 {grid} out=study", folder)
             shutil.rmtree(Path(folder, "study"))
     agents = [
         hrl.SMDPQLearning(BOTH, alpha=a, epsilon=e)
@@ -115,8 +118,9 @@ def sweeps() -> list[Duel]:
             "s",
         ),
         duel("A sweep of 2,000", "that of 200", larger.seconds, sweep.seconds, "s"),
+        duel("The same again, all done", "importing its dependencies", again.seconds, imports, "s"),
         duel(
-            f"Its report ({its_report.megabytes:.0f} MB)",
+            f"The report of 2,000 ({its_report.megabytes:.0f} MB)",
             "that of 200",
             its_report.seconds,
             report.seconds,

@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 import hrl
 from experiments.benchmarks import inputs
 from experiments.benchmarks.measure import seconds, sized
@@ -47,6 +49,26 @@ def maze(folder: Path, **settings: Any) -> hrl.MDP:
 
 def modular(arbiter: str) -> Any:
     return lambda _: learning(envs.Bunny(), partial(hrl.ModularAgent, arbiter=arbiter))
+
+
+@attrs.define
+class Adding(hrl.SMDPQLearning):
+    """Gains an option every 10,000 steps."""
+
+    def needs_revision(self) -> bool:
+        return self.clock.steps % 10_000 == 0
+
+    def revise(self, task: hrl.Task) -> None:
+        action = task.n_options % 4
+        task.add_option(hrl.Option(None, lambda state: action, 0.5))
+
+
+def going_on(folder: Path) -> Any:
+    four_rooms(hrl.SMDPQLearning, steps=3000, seeds=300)(folder)().save(folder)
+    earlier = hrl.load_results(folder)
+    return partial(
+        hrl.run, envs.four_rooms(), steps=sized(3000, 100), start_from=earlier, workers=1
+    )
 
 
 FEATURES: dict[str, Callable[[Path], Any]] = {
@@ -87,6 +109,12 @@ FEATURES: dict[str, Callable[[Path], Any]] = {
     "Full Pac-Man, options, 10⁶ steps": lambda _: learning(
         envs.PacMan(maze="full"), hrl.SMDPQLearning, envs.pacman_options
     ),
+    "Intra-option Q on Pac-Man, 10⁶ steps": lambda _: learning(
+        envs.PacMan(), hrl.IntraOptionQLearning, envs.pacman_options
+    ),
+    "Adding 100 options, four rooms": four_rooms(Adding),
+    "Adding 100 options, Pac-Man": lambda _: learning(envs.PacMan(), Adding, envs.pacman_options),
+    "Going on from a study, 300 seeds": going_on,
     "Search on Pac-Man, 1,000 decisions": lambda _: learning(
         envs.PacMan(), partial(hrl.MCTS, steps=1000), steps=1000
     ),

@@ -18,6 +18,7 @@ from hydra.core.utils import env_override
 from hrl.cli import grid, jobs
 from hrl.cli.command import Command
 from hrl.cli.jobs import Assignment, Report
+from hrl.cli.schema import ConfigError
 from hrl.cli.task import TaskFunction, journal_in
 from hrl.results import curves, scores
 from hrl.results.job import Job
@@ -98,7 +99,14 @@ def _defaults(command: Command, runs_shares: bool) -> list[str]:
     lines = [f"++hydra.{k}={value}" for k, value in wanted.items() if f"hydra.{k}" not in typed]
     if runs_shares and settings.runtime.choices["hydra/hydra_logging"] == "default":
         lines.append("hydra/hydra_logging=disabled")
-    return [*lines, f"hydra.{key}={_quoted(command.folder or command.study / 'hydra' / stamp)}"]
+    folder = command.folder or command.study / "hydra" / stamp
+    if "submitit" in settings.launcher._target_ and "%" in str(Path(folder).absolute()):
+        raise ConfigError(f"submitit takes the % in {folder} for a pattern. Give hydra.sweep.dir=")
+    return [
+        *lines,
+        f"hydra.{key}={_quoted(folder)}",
+        command.composer.unlisted(command.job_lines[0]),
+    ]
 
 
 def _for_submitit(launcher: Any) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """From the plain data of one job's config to a `Config`, with every mistake named."""
 
+import re
+from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig, MissingMandatoryValue, OmegaConf
@@ -47,9 +49,33 @@ def checked(data: dict[str, Any], notes: set[str]) -> Config:
     build.option_parts(config.options)
     for key in (*_GROUPS, "callback"):
         build.check_keys(getattr(config, key), key)
-    if isinstance(config.callback, str):
-        build.named(config.callback)
+    _check_callback(config.callback)
+    _check_start(config)
     return config
+
+
+def _check_callback(node: Any) -> None:
+    found = build.named(node) if isinstance(node, str) else node
+    if node is not None and not _target(node) and (isinstance(found, type) or not callable(found)):
+        raise ConfigError(
+            f"callback must name a function of the new rows, or have a _target_, not {node!r}."
+            " For TensorBoard, give tensorboard=true"
+        )
+
+
+def _check_start(config: Config) -> None:
+    if config.start_from is None:
+        return
+    folder = Path(config.start_from).expanduser()
+    if not (folder / "jobs").is_dir():
+        is_stored = re.fullmatch("[0-9a-f]{16}", config.start_from)
+        raise ConfigError(
+            "This job went on from another with other settings, so only its commands can repeat it"
+            if is_stored
+            else f"start_from must be a study, but {folder} holds none"
+        )
+    if folder.resolve() == Path(config.out).resolve():
+        raise ConfigError("A study cannot go on from itself: give another folder as out=")
 
 
 def _target(node: Any) -> str | None:

@@ -2,6 +2,7 @@
 
 import functools
 import time
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ _OF_EACH_JOB = (
     *("callbacks", "job.env_set", "job.chdir"),
 )
 """Hydra's settings that bear on each job."""
+_ONE_STUDY = "A sweep goes into one study, so 'out' takes one folder"
 
 
 class Command:
@@ -34,6 +36,9 @@ class Command:
 
     def __init__(self, composer: Composer, lines: list[str], multirun: bool) -> None:
         self.composer, self.lines, self.began = composer, composer.tidied(lines), time.time_ns()
+        now = datetime.now()
+        # Hydra's own `now` stands still for each config, and this one for all of them.
+        OmegaConf.register_new_resolver("now", lambda form: now.strftime(form), replace=True)
         self.first = composer.first(self.lines)
         self.hydra = composer.composed(self.first).whole.hydra
         self.is_multirun = multirun or self.hydra.mode == RunMode.MULTIRUN
@@ -47,7 +52,12 @@ class Command:
             if not self.is_multirun:
                 raise ConfigError(f"'{line}' is a sweep. Add -m, or quote the value or use [a,b]")
             if composer.parse(line).key_or_group == "out":
-                raise ConfigError("A sweep goes into one study, so 'out' takes one folder")
+                raise ConfigError(_ONE_STUDY)
+
+    def environment(self) -> dict[str, str]:
+        """What `hydra.job.env_set` gives all jobs alike, under which their modules are imported."""
+        given: Any = OmegaConf.to_container(self.hydra.job.env_set)
+        return {name: value for name, value in given.items() if "${" not in value}
 
     @functools.cached_property
     def job_lines(self) -> list[list[str]]:
@@ -83,8 +93,10 @@ class Command:
         """By `order`, each with its lines. Those that differ only in their seeds are one."""
         found: dict[str, tuple[Config, list[str]]] = {}
         for number, lines in enumerate(self.job_lines):
-            data = self.composer.data(lines, number) | {"out": self.out}
-            config = checking.checked(data, self.notes)
+            data = self.composer.data(lines, number)
+            if str(data.get("out") or self.out) != self.out:
+                raise ConfigError(_ONE_STUDY)
+            config = checking.checked(data | {"out": self.out}, self.notes)
             if (key := provenance.digest(config.identity())) in found:
                 seeds = list(dict.fromkeys(found[key][0].seeds + config.seeds))
                 config = attrs.evolve(config, seeds=seeds)

@@ -193,8 +193,14 @@ class Composer:
 
     def whole(self, lines: list[str]) -> DictConfig:
         """A job's config, as Hydra itself composes it."""
-        exact = self.for_hydra(lines)
+        exact = [*self.for_hydra(lines), self.unlisted(lines)]
         return self.loader.load_configuration(self.config_name, exact, RunMode.RUN, False)
+
+    def unlisted(self, lines: list[str]) -> str:
+        """The override that keeps hrl's own out of `hydra.job.override_dirname`."""
+        key = "hydra.job.config.override_dirname.exclude_keys"
+        own = [name for name in _BUDGETS if f"{name}=null" in lines]
+        return f"{key}={[*OmegaConf.select(self.composed(lines).whole, key), 'out', *own]}"
 
     def unresolved(self, lines: list[str]) -> DictConfig:
         return self._updated(self.composed(lines).plain, tuple(filter(self.is_value, lines)))

@@ -31,6 +31,13 @@ def is_a_mistake(error: BaseException) -> bool:
     return module.startswith("hrl.") and (is_raised or is_checked)
 
 
+def is_from_a_signal(error: BaseException) -> bool:
+    """As when submitit exits to be requeued, or a handler that a run had put off does."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    is_submitits = frames[-1].f_globals.get("__name__", "").startswith("submitit.")
+    return is_submitits or any(frame.f_code.co_name == "_deferring" for frame in frames)
+
+
 def describe(error: BaseException) -> str:
     """The message, and the last line of the user's own that led to it; or else the traceback."""
     frames = traceback.extract_tb(error.__traceback__)

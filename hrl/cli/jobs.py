@@ -123,8 +123,6 @@ def _earlier(config: Config) -> Job | None:
     """The only job in `start_from`, or else the one that differs in nothing but its budget."""
     if config.start_from is None:
         return None
-    if Study(config.start_from).folder.resolve() == Path(config.out).resolve():
-        raise ConfigError("A study cannot go on from itself: give another folder as out=")
 
     def settings(identity: dict[str, Any]) -> str:
         return provenance.digest([identity.get(key) for key in (*_CHANGEABLE, "name")])
@@ -161,7 +159,7 @@ def run_job(job: Assignment, progress: bool | None = None) -> tuple[Report, Job 
         manner = Manner(
             workers=checked_workers(config.workers),
             progress=progress,
-            callback=_callback(job),
+            callback=_callback(config, study.version(plan.config, plan.sources)),
             study=study,
             label=job.label,
             order=job.order,
@@ -170,8 +168,10 @@ def run_job(job: Assignment, progress: bool | None = None) -> tuple[Report, Job 
         result, ran = carry_out(plan, manner)
         _failure_log(job).unlink(missing_ok=True)
         return Report(job, ran, study.version(plan.config, plan.sources)), result
-    except Exception as error:
-        return failure(job, error), error
+    except (Exception, SystemExit) as error:
+        if isinstance(error, SystemExit) and guard.is_from_a_signal(error):
+            raise
+        return failure(job, error), error if isinstance(error, Exception) else RuntimeError(error)
 
 
 def _named_files(node: Any) -> dict[str, str | None]:
@@ -182,12 +182,13 @@ def _named_files(node: Any) -> dict[str, str | None]:
     return {path: digest for item in items for path, digest in _named_files(item).items()}
 
 
-def _callback(job: Assignment) -> Callback | None:
-    config, node, callbacks = job.config, job.config.callback, []
+def _callback(config: Config, version: Path) -> Callback | None:
+    node, callbacks = config.callback, []
     if node is not None:
         callbacks.append(build.named(node) if isinstance(node, str) else build.build(node))
     if config.tensorboard:
-        callbacks.append(TensorBoard(Path(config.out, "tensorboard", job.key[:8])))
+        name = f"{version.parent.name[:6]}-{version.name[:6]}"
+        callbacks.append(TensorBoard(Path(config.out, "tensorboard", name)))
     return (lambda rows: [callback(rows) for callback in callbacks]) if callbacks else None
 
 

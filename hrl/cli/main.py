@@ -55,7 +55,7 @@ def _main(arguments: argparse.Namespace) -> int:
     if arguments.cfg in ("hydra", "all") or any(getattr(arguments, flag) for flag in _ASKING):
         return _ask_hydra(composer, arguments)
     command = Command(composer, arguments.overrides, arguments.multirun)
-    with env_override(command.hydra.job.env_set):
+    with env_override(command.environment()):
         return _print_configs(command, arguments.package) if arguments.cfg else _run(command)
 
 

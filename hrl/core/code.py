@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 _HRL = Path(__file__).parent.parent
 _NOT_LEARNING = ("cli", "report", "testing", "draw", "results", "files", "conf")
 """The parts of hrl that only show results, or whose work is all in the world that they build."""
+_IMPORTERS = ("import_module", "__import__")
 _IDLE = ("NOP", "EXTENDED_ARG")
 _NOTES = ("__doc__", "__firstlineno__")
 
@@ -33,13 +34,13 @@ class Reading(NamedTuple):
     Attributes:
         names: the globals that it reads, each with the attributes that it then takes.
         imports: each as the name of a module, with a leading dot for each level up.
-        uninitialised: the attributes to which it assigns what `numpy.empty` gave.
+        words: every name that it mentions.
     """
 
     digest: str
     names: list[tuple[str, ...]]
     imports: list[str]
-    uninitialised: set[str]
+    words: set[str]
 
 
 @functools.lru_cache(maxsize=4096)
@@ -50,7 +51,7 @@ def read(code: CodeType) -> Reading:
         text_digest(repr(_spelled(code, steps))),
         [*_dotted_names(steps), *(name for inner in nested for name in inner.names)],
         [*_imports(steps), *(name for inner in nested for name in inner.imports)],
-        set(_uninitialised(steps)).union(*(inner.uninitialised for inner in nested)),
+        set(code.co_names).union(*(inner.words for inner in nested)),
     )
 
 
@@ -98,19 +99,12 @@ def _dotted_names(steps: list[dis.Instruction]) -> Iterator[tuple[str, ...]]:
 
 def _imports(steps: list[dis.Instruction]) -> Iterator[str]:
     for i, step in enumerate(steps):
-        if step.opname == "IMPORT_NAME":
+        if step.opname == "LOAD_CONST" and i and steps[i - 1].argval in _IMPORTERS:
+            yield from [step.argval] if isinstance(step.argval, str) else []
+        elif step.opname == "IMPORT_NAME":
             module, names = "." * steps[i - 2].argval + step.argval, steps[i - 1].argval or ()
             yield module
             yield from (f"{module}{'.' * bool(step.argval)}{name}" for name in names)
-
-
-def _uninitialised(steps: list[dis.Instruction]) -> Iterator[str]:
-    is_empty = False
-    for step in steps:
-        if step.opname == "STORE_ATTR" and is_empty:
-            yield step.argval
-        is_empty &= not step.opname.startswith(("STORE_", "POP_TOP"))
-        is_empty |= step.opcode in dis.hasname and step.argval in ("empty", "empty_like")
 
 
 @functools.cache

@@ -4,16 +4,20 @@ Users' functions and classes are followed through every global, closure and impo
 hrl's and libraries' go by their names, and their modules are noted.
 """
 
-import collections
 import contextlib
 import enum
 import functools
+import gc
 import hashlib
 import importlib
+import inspect
+import io
 import os
+import random
 import sys
-from collections.abc import Iterable
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import attrs
@@ -26,6 +30,8 @@ HELD_ELSEWHERE = {"held elsewhere": True}
 """Metadata for a field that is no part of its holder's identity."""
 
 _PLAIN = {type(None), bool, int, float, complex, str, bytes, range, type(...)}
+_WRITTEN_IN_PYTHON = 1 << 9
+"""CPython's flag for a heap type."""
 _NUMERICAL = ("numpy", "scipy", "numba")
 _IDLE_METHODS = ("__repr__", "__hash__", "__annotate_func__")
 _READS_ANY_GLOBAL = {"globals", "eval", "exec"}
@@ -39,6 +45,7 @@ class Identity:
             often hold logs and caches.
         has_users_code: whether `of` has met any.
         definitions: by name, a digest of the code of each of the user's functions that it has met.
+        words: every name that those mention.
         met: all that the latest digest covers.
     """
 
@@ -47,17 +54,17 @@ class Identity:
         self.met: list[Any] = []
         self.definitions: dict[str, str] = {}
         self._modules: set[str] = set()
-        self._uninitialised: set[str] = set()
+        self.words: set[str] = set()
         self._open_sets: set[int] = set()
 
     def copy(self) -> "Identity":
         twin = Identity()
         twin.has_users_code, twin.definitions = self.has_users_code, dict(self.definitions)
-        twin._modules, twin._uninitialised = set(self._modules), set(self._uninitialised)
+        twin._modules, twin.words = set(self._modules), set(self.words)
         return twin
 
     def of(self, root: Any) -> str:
-        hasher, pending, known = hashlib.sha256(), [root], len(self._uninitialised)
+        hasher, pending = hashlib.sha256(), [root]
         places: dict[int, int] = {}
         for place, thing in enumerate(pending):
             if type(thing) in _PLAIN:
@@ -71,7 +78,7 @@ class Identity:
                 hasher.update(f"{type(thing).__qualname__}({len(parts)}),".encode())
                 pending += parts
         self.met = pending
-        return hasher.hexdigest()[:16] if len(self._uninitialised) == known else self.of(root)
+        return hasher.hexdigest()[:16]
 
     def own_modules(self) -> set[str]:
         """Those of hrl's that it has met."""
@@ -95,8 +102,10 @@ class Identity:
         cls = type(thing)
         if cls in (tuple, list):
             return [repr(thing)] if _PLAIN.issuperset(map(type, thing)) else list(thing)
+        if cls is dict:
+            return _flat(thing.items())
         if isinstance(thing, np.ndarray | np.generic):
-            return _of_array(np.asarray(thing))
+            return [*_of_array(np.asarray(thing)), *_flat(sorted(dict(_attributes(thing)).items()))]
         if isinstance(thing, set | frozenset):
             return self._of_set(thing)
         if isinstance(thing, FunctionType):
@@ -105,7 +114,7 @@ class Identity:
             return self._of_class(thing)
         if isinstance(thing, ModuleType):
             names = vars(thing) if self._is_users(thing) else {}
-            return [thing.__name__, *_flat((n, x) for n, x in names.items() if n[:2] != "__")]
+            return [thing.__name__, *_flat(_ordinary(names))]
         if isinstance(thing, MethodType):
             return [thing.__func__, thing.__self__]
         if isinstance(thing, property):
@@ -135,14 +144,18 @@ class Identity:
             is_made = "<locals>" in name[1]
             return [*name, *held] if is_made else name
         reading, namespace = code.read(function.__code__), function.__globals__
-        self._uninitialised |= reading.uninitialised
+        self.words |= reading.words
         if "<" not in name[1] and function.__code__.co_filename[:1] != "<":
             self.definitions[".".join(name)] = reading.digest
         named = [_resolved(namespace, path) for path in reading.names if path[0] in namespace]
-        if not _READS_ANY_GLOBAL.isdisjoint(path[0] for path in reading.names):
-            named += _flat((n, x) for n, x in namespace.items() if n[0] != "_")
+        if reading.words & _READS_ANY_GLOBAL or ("sys", "modules") in (
+            p[:2] for p in reading.names
+        ):
+            named += _flat(_ordinary(namespace))
+        if "__subclasses__" in reading.words:
+            named += [tuple(type.__subclasses__(x)) for x in named if isinstance(x, type)]
         imported = [_imported(module, namespace) for module in reading.imports]
-        attributes = {n: x for n, x in vars(function).items() if n[:2] != "__"}
+        attributes = dict(_ordinary(vars(function)))
         return [*name, reading.digest, *held, *self._heeded(named), *imported, attributes]
 
     def _heeded(self, values: list[Any]) -> list[Any]:
@@ -152,55 +165,74 @@ class Identity:
         name, members = [jit.module_of(cls), cls.__qualname__], vars(cls).items()
         if self._is_users(cls):
             own = _flat((n, x) for n, x in members if _can_run(n, x))
-            return [*name, *cls.__bases__, *self._heeded(own)]
-        # A user may have put a function of their own into one of hrl's classes.
-        is_own = jit.is_builtin(cls)
-        functions = (x for _, x in members if is_own and type(x) is FunctionType)
+            return [*name, type(cls), *cls.__bases__, *self._heeded(own)]
+        # A user may have put a function of their own into it.
+        functions = (x for _, x in members if type(x) is FunctionType)
         patched = [x for x in functions if not jit.is_builtin(x) and jit.is_users(x)]
-        return [*name, *patched, *(cls.__bases__ if is_own else ())]
+        return [*name, *patched, *(base for base in cls.__bases__ if base is not object)]
 
     def _of_object(self, thing: Any) -> list[Any]:
         cls = type(thing)
-        if "as_identity" in dir(cls):
+        if hasattr(cls, "as_identity"):
             return [cls, thing.as_identity()]
-        if getattr(cls, "is_stored", True) is False or thing is os.environ:
+        if getattr(cls, "is_stored", True) is False or _is_ambient(thing):
             return [cls]
-        if cls is dict or cls is collections.OrderedDict:
-            return _flat(thing.items())
-        if isinstance(thing, BuiltinFunctionType | np.ufunc):
-            owner = getattr(thing, "__self__", None)
+        if isinstance(thing, Mapping) and jit.is_library(cls):
+            return [getattr(thing, "default_factory", None), *_flat(thing.items())]
+        if isinstance(thing, BuiltinFunctionType):
+            owner = thing.__self__
             return [thing.__name__, owner.__name__ if isinstance(owner, ModuleType) else owner]
         if isinstance(thing, staticmethod | classmethod) or "__wrapped__" in _attributes(thing):
-            return [cls, thing.__wrapped__]
-        is_open = attrs.has(cls) or (jit.is_users(cls) and cls.__new__ is object.__new__)
-        if is_open or (cls.__new__ is object.__new__ and not _has_own_state(cls)):
-            return [cls, *_flat(self._fields(thing))]
-        try:
-            reduced = thing.__reduce_ex__(4)
-        except Exception:  # As for a lock or an open file.
-            return [cls]
-        if isinstance(reduced, str):
-            return [cls, reduced]
-        return [cls, *reduced[1:3], *(list(items or ()) for items in reduced[3:5])]
+            return [cls, thing.__wrapped__, *_flat(_ordinary(_attributes(thing)))]
+        if isinstance(thing, ContextVar):
+            return [thing.get(None)]
+        if is_open(cls):
+            return [cls, *_flat(sorted(fields(thing).items()))]
+        return [cls, *_state_of(thing)]
 
-    def _fields(self, thing: Any) -> Iterable[tuple[str, Any]]:
-        for name, value in sorted(fields(thing).items()):
-            is_noise = name in self._uninitialised and isinstance(value, np.ndarray)
-            yield name, value.shape if is_noise else value
+
+def is_open(cls: type) -> bool:
+    """Whether an instance is all in its `fields`."""
+    is_plain = cls.__new__ is object.__new__ and (jit.is_users(cls) or not _has_own_state(cls))
+    return attrs.has(cls) or (is_plain and bool(cls.__flags__ & _WRITTEN_IN_PYTHON))
+
+
+def _is_ambient(thing: Any) -> bool:
+    """What belongs to the process, and differs in the next one."""
+    generators = random.random.__self__, np.random.random.__self__  # type: ignore[attr-defined]
+    return isinstance(thing, io.IOBase) or any(thing is x for x in (os.environ, *generators))
+
+
+def _state_of(thing: Any) -> list[Any]:
+    """As pickle would find it or, where that cannot, as the garbage collector does."""
+    if isinstance(thing, np.ufunc) and getattr(np, thing.__name__, None) is not thing:
+        return [thing.__name__, *filter(inspect.isfunction, gc.get_referents(thing))]
+    try:
+        reduced = thing.__reduce_ex__(4)
+    except Exception:
+        return [x for x in gc.get_referents(thing) if not isinstance(x, FrameType | CodeType)]
+    if isinstance(reduced, str):
+        return [reduced]
+    return [*reduced[1:3], *(list(items or ()) for items in reduced[3:5])]
+
+
+def _ordinary(namespace: Any) -> list[tuple[str, Any]]:
+    return [(name, value) for name, value in dict(namespace).items() if name[:2] != "__"]
 
 
 def fields(thing: Any) -> dict[str, Any]:
-    """All that an object holds, in slots or not, but for what it only caches."""
+    """All that an object holds, in slots or not, but for what hrl or a library only caches."""
     cls, state = type(thing), object.__getstate__(thing)
     declared = attrs.fields(cls) if attrs.has(cls) else ()
     skipped = jit.scratch_of(thing) | {f.name for f in declared if "held elsewhere" in f.metadata}
+    is_fixed = not jit.is_users(cls)
     parts = state if isinstance(state, tuple) else (state,)
     return {
         name: value
         for part in parts
         for name, value in (part or {}).items()
         if name not in skipped
-        and not isinstance(getattr(cls, name, None), functools.cached_property)
+        and not (is_fixed and isinstance(getattr(cls, name, None), functools.cached_property))
     }
 
 
@@ -238,7 +270,8 @@ def _of_array(array: np.ndarray) -> list[Any]:
 def _can_run(name: str, member: Any) -> bool:
     """Whether a member of a class is more than a note on it."""
     is_special = name[:1] == name[-1:] == "_" or name == "_abc_impl"
-    return not is_special or (isinstance(member, FunctionType) and name not in _IDLE_METHODS)
+    is_code = isinstance(member, FunctionType | property) or hasattr(member, "__wrapped__")
+    return not is_special or (is_code and name not in _IDLE_METHODS)
 
 
 def _resolved(namespace: dict[str, Any], path: tuple[str, ...]) -> Any:

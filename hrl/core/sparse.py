@@ -93,12 +93,6 @@ class SparseIndex:
         column = jit.constant(columns, np.int32)
         return cls(indptr, column, shape[1], _common_width(indptr), jit.constant(lookup))
 
-    @classmethod
-    def full(cls, n_rows: int, n_columns: int) -> "SparseIndex":
-        indptr = row_starts(np.full(n_rows, n_columns))
-        column = jit.constant(np.tile(np.arange(n_columns, dtype=np.int32), n_rows))
-        return cls(indptr, column, n_columns, n_columns, jit.constant([], np.int32))
-
     @property
     def n_rows(self) -> int:
         return len(self.indptr) - 1

@@ -18,7 +18,7 @@ from hrl.core.protocols import Traits, World
 from hrl.core.random import Random
 from hrl.core.steps import Outcome
 from hrl.core.view import Counter, Indexer, View, ViewIndexer
-from hrl.gym.environments import is_data, open_env, probe, state_of, time_limit, values_of
+from hrl.gym.environments import is_data, open_env, probe, sharing, state_of, time_limit, values_of
 from hrl.gym.session import COUNT, ENDING, STATE, TERMINATED, TRUNCATED, Recollection, Session
 from hrl.worlds.opening import open_world
 
@@ -210,7 +210,8 @@ class LiveWorld(World):
         return self.session.memory(is_whole)
 
     def hidden_state(self) -> Any:
-        return state_of(self.session.env)
+        state = state_of(self.session.env)
+        return state, sharing(state)
 
     def recall(self, memory: Recollection | None, goes_on: bool) -> bool:
         goes_on = self.session.recall(memory, goes_on)

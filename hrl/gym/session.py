@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrl.core.labels import as_label
-from hrl.gym.environments import is_data, put_back, state_of
+from hrl.gym.environments import (
+    global_generators,
+    is_data,
+    put_back,
+    set_global_generators,
+    state_of,
+)
 
 MOST_STATES = 20_000_000
 STATE, ENDING, COUNT = range(3)
@@ -19,7 +25,8 @@ class Recollection(NamedTuple):
     Attributes:
         beginning: the seed of the latest reset, or the state of the generator before it.
         actions: those taken since.
-        attributes: the environment's plain data, if the seed is to go on from an interruption.
+        attributes, generators: if the seed is to go on from an interruption, the environment's
+            plain data, and the states of the global generators.
     """
 
     observations: list[Any]
@@ -27,6 +34,7 @@ class Recollection(NamedTuple):
     actions: np.ndarray
     state: int
     attributes: Any = None
+    generators: Any = None
 
 
 class _States:
@@ -114,6 +122,7 @@ class Session:
             np.array(self.actions, np.int32),
             self._write[STATE],
             {key: value for key, value in held if is_data(value)},
+            global_generators() if is_whole else None,
         )
 
     def recall(self, memory: Recollection | None, goes_on: bool) -> bool:
@@ -130,6 +139,7 @@ class Session:
         self._write[STATE] = memory.state
         if memory.attributes:
             put_back(self.env, memory.attributes)
+            set_global_generators(memory.generators)
         return is_there or bool(memory.attributes)
 
     def _replay(self, memory: Recollection) -> bool:

@@ -226,7 +226,7 @@ class Reader:
 
     def here(self, number: int, label: Any) -> int:
         """This world's number for one of π's choices."""
-        found = number if self.named is self.choices else self.choices.find(self.named[number])
+        found = number if self.named is self.choices else self.choices.number(self.named[number])
         if found < 0:
             problem = f"picks the action {self.named[number]!r}{{here}}, which this world lacks"
             raise self._refusal(problem, label)

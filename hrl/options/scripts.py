@@ -68,7 +68,8 @@ def _compiled(option: Option, name: str, which: int, world: World) -> Any:
     reader = Reader(option, name, None, actions)
     if isinstance(part, Set | Mapping) or reader.is_array(which):
         return _listed(option, name, which, world)
-    is_foreign = which == POLICY and reader.named != reader.choices[: len(reader.named)]
+    is_moved = (reader.choices.number(action) != i for i, action in enumerate(reader.named))
+    is_foreign = which == POLICY and reader.named is not reader.choices and any(is_moved)
     if is_foreign and callable(part):
         raise ValueError(
             f"Option '{name}' cannot be carried to this world: its policy gives the numbers of"

@@ -3,8 +3,10 @@
 import functools
 import weakref
 from typing import Any
+from unittest import mock
 
 import attrs
+import numpy as np
 
 from hrl import jit
 from hrl.agents.agent import Agent
@@ -17,6 +19,7 @@ from hrl.core.identity import Identity
 from hrl.results import provenance
 from hrl.results.job import Job
 from hrl.runner.budget import Budget
+from hrl.runner.loop import Loop
 from hrl.runner.setup import Setup
 from hrl.runner.threads import Pool
 
@@ -67,14 +70,25 @@ class JobPlan:
         agent = [identity.of(unprepared(self.agent))]
         # Only a user's `prepare` can bring in anything that its settings do not show.
         if identity.has_users_code or training_of(self.agent):
-            loop = self.setup.first.loop
+            loop = self._prepared(identity.words)
             agent.append(identity.of((loop.agent, _options(loop.task))))
         sources = {**sources, "agent": provenance.digest(agent)}
         modules = frozenset({*identity.own_modules(), *_RUNNING})
         sources["code"] = {"hrl": own_digest(modules), **identity.libraries()}
-        if self.earlier and (past := self.earlier.sources) != sources:
-            sources["start_from"] = provenance.digest(past)
+        # A live environment that goes on loses what it carried from episode to episode.
+        if self.earlier and (self.earlier.sources != sources or self.task.env.traits.is_live):
+            sources["start_from"] = provenance.digest(self.earlier.sources)
         return {"sources": sources, "modules": sorted(modules), "definitions": identity.definitions}
+
+    def _prepared(self, words: set[str]) -> Loop:
+        """With zeros where `numpy.empty` would leave whatever was in memory."""
+        loop = self.setup.first.loop
+        if words.isdisjoint({"empty", "empty_like"}):
+            return loop
+        with mock.patch.multiple(np, empty=np.zeros, empty_like=np.zeros_like):
+            return Setup(
+                self.task, self.agent, attrs.evolve(self.budget, evaluate_every=None)
+            ).first.loop
 
     def learned_fields(self) -> set[str]:
         """Those that `leave_out` may name: the loop holds the rest."""

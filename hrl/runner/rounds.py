@@ -108,9 +108,11 @@ class _Run:
         with self._bar() as bar:
             while self.pool.has_work():
                 with _deferring(self.signals) if self.unfinished else contextlib.nullcontext():
-                    self._run_for(SAVE_SECONDS if self.unfinished else math.inf, bar)
+                    error = self._run_for(SAVE_SECONDS if self.unfinished else math.inf, bar)
                     jobs += [self._take_finished()] if self.pool.finished else []
                     self._save_unfinished()
+                if error:
+                    raise error
         return jobs
 
     def _bar(self) -> Any:
@@ -125,15 +127,19 @@ class _Run:
             leave=False,
         )
 
-    def _run_for(self, seconds: float, bar: Any) -> None:
+    def _run_for(self, seconds: float, bar: Any) -> Exception | None:
+        """It gives any error of the callback's, after which all can still be saved."""
         end = time.monotonic() + seconds
         while True:
             pause = min(end, time.monotonic() + SHOW_SECONDS) if self.watcher else end
             self.pool.run(functools.partial(self._is_past, pause), bar)
-            if self.watcher:
-                self.watcher.show(self.pool.under_way(), self.pool.finished)
+            try:
+                if self.watcher:
+                    self.watcher.show(self.pool.under_way(), self.pool.finished)
+            except Exception as error:
+                return error
             if self._is_past(end) or not self.pool.has_work():
-                return
+                return None
 
     def _is_past(self, moment: float) -> bool:
         return bool(self.signals) or time.monotonic() >= moment

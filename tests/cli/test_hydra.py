@@ -99,6 +99,22 @@ def test_a_jobs_environment_and_working_folder_are_hydras(command, interpreted, 
     assert hrl.load_results("study").q["smdp_q"].max() == pytest.approx(200)
 
 
+def test_hydras_settings_can_use_each_jobs_number_and_overrides(command, interpreted, notes):
+    write({"env/mine.yaml": "_target_: my_notes.world"})
+    command(
+        "-cd . -m env=mine agent.alpha=0.5,1 steps=5 +hydra.job.env_set.GAMMA=0.${hydra:job.num}5"
+        " hydra.sweep.dir=s hydra.sweep.subdir=${hydra.job.override_dirname}"
+    )
+    assert Path("s/agent.alpha=1,env=mine,steps=5/hrl.log").exists()
+    assert len({job.sources["world"] for job in hrl.load_results("s").jobs}) == 2
+
+
+def test_a_job_that_exits_has_failed(command, interpreted):
+    write({"my_exit.py": "import sys, hrl\ndef make(**keys): return sys.exit()"})
+    output = command(f"-m agent._target_=my_exit.make,hrl.SMDPQLearning {SMALL}", status=1)
+    assert "SystemExit" in output and "Ran 1 of 2" in output
+
+
 def test_batches_are_no_larger_than_asked(command, interpreted):
     output = command(
         f"-m agent.alpha=0.1,0.2,0.3 hydra.sweeper.max_batch_size=2 hydra.sweep.dir=s {SMALL}"
@@ -204,7 +220,7 @@ def test_a_study_goes_on_from_a_config(command, interpreted):
     assert "Ran 0 of 2" in command(f"{line} steps=100 out=more")
     command(f"{line} steps=100 out=whole")
     assert hrl.load_results("more").curves.equals(hrl.load_results("whole").curves)
-    assert "from itself" in command(f"{line} steps=9 start_from=first out=first", status=1)
+    assert "from itself" in command(f"{line} steps=9 start_from=first out=first", status=2)
 
 
 def test_a_config_names_a_callback_and_tensorboard(command, interpreted):

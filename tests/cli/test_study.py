@@ -149,3 +149,10 @@ def test_extra_seeds_join_their_job_whatever_was_run_beside_it(command, interpre
     command(f"-cd . -m env=a,b seeds=2 {JOB}")
     command(f"-cd . env=b seeds=4 {JOB}")
     assert [len(job.seeds) for job in hrl.load_results("study").jobs] == [2, 4]
+
+
+def test_a_study_of_the_first_format_is_played(interpreted):
+    results = hrl.load_results(Path(__file__).parent / "format_1").select({"agent.alpha": 1})
+    played = hrl.play(hrl.envs.building(), hrl.SMDPQLearning(), results)
+    best = results.q["agent.alpha=1"][0].argmax(axis=1)
+    assert played.states[-1] == 5 and played.actions == best[played.states[:-1]].tolist()

@@ -49,7 +49,9 @@ def test_a_table_always_knows_its_maxima():
     draws, rng, table = (
         np.random.default_rng(0),
         Random.from_seed(0),
-        StateTable.filled(SparseIndex.full(1, 4), Clock(), 0.0, "own"),
+        StateTable.filled(
+            SparseIndex.of(np.zeros(4, int), np.arange(4), (1, 4)), Clock(), 0.0, "own"
+        ),
     )
     for option, value in draws.integers(4, size=(3000, 2)):
         table.set(0, option, float(value))

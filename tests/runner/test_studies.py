@@ -3,7 +3,9 @@
 import dataclasses
 import functools
 import itertools
+import random
 import sys
+import types
 from pathlib import Path
 
 import attrs
@@ -57,7 +59,8 @@ class Mine(hrl.QLearning):
     def prepare(self, task):
         self.initial_q = start()
         super().prepare(task)
-        self.buffer = np.empty(50)
+        self.buffer, self.filled = np.empty(50), np.empty(1)
+        self.filled[:] = np.loadtxt("filled.txt")
     def learn_from_option(self, t):
         target = min(SCALE * my_helper.shaped(t.reward), self.LIMIT)
         self.q.move_towards(t.state, t.option, target, self.alpha)
@@ -69,6 +72,7 @@ FILES = {
     "my_helper.py": "def shaped(r): return r + 0\ndef other(): return 1",
     "my_late.py": "SIZE = 1",
     "start.txt": "0",
+    "filled.txt": "0",
 }
 
 
@@ -81,6 +85,7 @@ FILES = {
         ("my_helper.py", "r + 0", "r + 1", True),
         ("my_late.py", "1", "2", True),
         ("start.txt", "0", "1", True),
+        ("filled.txt", "0", "1", True),
         ("start.txt", "0", "0.0\n", False),
         ("my_agent.py", "SCALE = 1.0", "# Why.\n\nSCALE = 1.0", False),
         ("my_agent.py", "(self, t):", '(self, t):\n        "How."', False),
@@ -105,6 +110,66 @@ def test_a_job_runs_again_if_and_only_if_it_changed(
 
     assert ran(FILES) and ran(FILES | {file: FILES[file].replace(old, new)}) == runs_again
     assert not ran(FILES) and len(hrl.load_results("study").jobs) == 1
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "x = types.MappingProxyType({'r': N})",
+        "x = {'r': N}.values()",
+        "x = (r for r in [N])",
+        "x = np.ma.array([1, 2, 3], mask=np.arange(3) == N)",
+        "x = np.frompyfunc(lambda r: r + N, 1, 1)",
+        "class D:\n def __init__(s, f, k): s.k = k; functools.update_wrapper(s, f)\nx = D(len, N)",
+        "class C:\n @functools.cache\n def __call__(s): return N\nx = C()",
+        "class M(type):\n def r(c): return N\nclass x(metaclass=M): pass",
+        "class C:\n @functools.cached_property\n def r(s): pass\nx = C(); x.r = N",
+        "_r = N\nx = lambda: globals()['_r']",
+        "class B: pass\nclass C(B): r = N\nx = lambda: B.__subclasses__()[0].r",
+        "from random import random\nfrom numpy.random import rand\nx = random, rand, N",
+    ],
+)
+def test_a_digest_follows_every_route_and_no_chance(source):
+    def digest(n):
+        names = {"__name__": "mine", "np": np, "functools": functools, "types": types}
+        exec(source.replace("N", str(n)), names)
+        random.random(), np.random.rand()  # noqa: NPY002
+        return Identity().of(names["x"])
+
+    assert digest(1) == digest(1) != digest(2)
+
+
+class Game(gymnasium.Env):
+    action_space = observation_space = gymnasium.spaces.Discrete(1)
+
+    def __init__(self):
+        prize = float(Path("prize.txt").read_text())
+        self.rules = Shaping((prize, np.random.default_rng()))
+
+    def reset(self, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        return 0, 0.0, True, False, {}
+
+
+def test_what_differs_in_each_environment_hides_nothing_beside_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for prize, ran in [(1, [0]), (1, []), (2, [0])]:
+        Path("prize.txt").write_text(str(prize))
+        assert seeds_run(hrl.envs.live(Game), hrl.QLearning(), steps=5, out="study") == ran
+
+
+def test_a_live_run_that_went_on_does_not_stand_for_an_unbroken_one(tmp_path):
+    world = hrl.envs.live(Tiring)
+    hrl.run(world, steps=9, start_from=hrl.run(world, hrl.QLearning(), steps=9), out=tmp_path)
+    assert_equal(*(hrl.run(world, hrl.QLearning(), steps=18, out=out) for out in (tmp_path, None)))
+
+
+def test_an_error_in_a_callback_loses_no_seed(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        hrl.run(RING, hrl.QLearning(), steps=5, seeds=3, out=tmp_path, callback=lambda rows: 1 / 0)
+    assert hrl.load_results(tmp_path).jobs[0].seeds == [0, 1, 2]
 
 
 def test_hrls_own_code_counts_only_where_it_learns():
@@ -230,17 +295,19 @@ class Tiring(gymnasium.Env):
     action_space = observation_space = gymnasium.spaces.Discrete(2)
 
     def __init__(self, hides=False):
-        self.taken, self.tally = 0, Shaping(0) if hides else None
+        self.taken, self.tally = np.zeros(2), Shaping(0) if hides else None
+        self.view = self.taken[1:]
 
     def reset(self, seed=None, options=None):
-        super().reset(seed=seed)
+        if seed is not None:
+            random.seed(seed)
         return 0, {}
 
     def step(self, action):
         self.taken += 1
         if self.tally:
             self.tally.bonus += 1
-        return 0, 1 / self.taken, self.taken % 3 == 0, False, {}
+        return 0, random.random() / self.view[0], self.taken[0] % 3 == 0, False, {}
 
 
 @pytest.mark.parametrize("cause", ["environment", "damaged", None])
