@@ -1,6 +1,7 @@
 """The `hrl` command."""
 
 import argparse
+import gc
 import sys
 from collections import defaultdict
 from importlib import metadata
@@ -26,6 +27,8 @@ _ASKING = ("help", "hydra_help", "info", "shell_completion")
 
 
 def main(argv: list[str] | None = None) -> int:
+    if argv is None:
+        gc.freeze()  # What has been imported stays, and need not be searched for garbage again.
     return guarded("hrl", lambda: _main(_parser().parse_intermixed_args(argv)))
 
 

@@ -21,10 +21,8 @@ from hrl.results.results import Results
 
 def overview(results: Results, config: Config) -> None:
     """The summary table and the learning curves of a command's jobs."""
-    from hrl.results import plots
-
     out, summary = Path(config.out), results.summary(config.metric)
-    fits = plots.fits(results.jobs)
+    fits = naming.fits(results.jobs)
     with outputs(out, outdated="curves.*png") as made:
         (made.drafts / "summary.csv").write_bytes(tables.as_csv(summary).encode())
         if fits:

@@ -174,6 +174,13 @@ class Snapshot:
         array.flat[held.places] = held.values
         return array
 
+    def raw_contents(self, moments: list[Moment], i: int) -> bytes:
+        """The bytes that array i held at each moment, in C order and end to end."""
+        if i >= len(self._small):
+            return b"".join(self.contents(moment, i).tobytes() for moment in moments)
+        own = slice(*self._offsets[i : i + 2])
+        return b"".join([moment.small[own] for moment in moments])
+
     def held(self, moment: Moment, array: np.ndarray) -> np.ndarray:
         """What any array held, which is itself if it is none of those that are rewound."""
         return (

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from hrl.report import methods, sensitivity
-from hrl.results import naming, plots, selection, tables
+from hrl.results import naming, selection, tables
 from hrl.results.job import Job
 from hrl.results.outputs import outputs
 from hrl.results.results import Results
@@ -103,7 +103,7 @@ class _Report:
         for world, jobs in list(worlds.items())[:_MOST_FIGURES]:
             shown = Results(jobs)
             if len(jobs) > _MOST_CURVES:
-                shown = self.on_fresh_seeds(best[world][: plots.MOST_LINES])
+                shown = self.on_fresh_seeds(best[world][: naming.MOST_LINES])
                 self.page.append(
                     f"<p>{len(shown.jobs)} of {len(jobs)} settings: each family's best.</p>"
                 )

@@ -77,9 +77,11 @@ def _agent_files(i: int) -> list[str]:
 def _parquet(job: Job, log: str) -> bytes:
     columns, sink = job.read(log), pa.BufferOutputStream()
     whole = {name: "DELTA_BINARY_PACKED" for name, c in columns.items() if c.dtype.kind == "i"}
-    pq.write_table(
-        pa.table(columns), sink, use_dictionary=False, column_encoding=whole, write_statistics=False
-    )
+    table = pa.table(columns)
+    # No value is ever missing, and saying so spares a quarter of the work.
+    schema = pa.schema(field.with_nullable(field.type == pa.null()) for field in table.schema)
+    table = pa.Table.from_arrays(table.columns, schema=schema)
+    pq.write_table(table, sink, use_dictionary=False, column_encoding=whole, write_statistics=False)
     return sink.getvalue().to_pybytes()
 
 

@@ -89,6 +89,7 @@ class Definitions:
     @functools.cached_property
     def _codes(self) -> dict[tuple[str, str], list[tuple[CodeType, dict[str, Any]]]]:
         codes: dict[tuple[str, str], list[Any]] = {}
+        gc.unfreeze()  # Or those that the command had imported would not be listed.
         functions = (x for x in gc.get_objects() if type(x) is FunctionType)
         for function in (f for f in functions if not jit.is_library(f) and not jit.is_twin(f)):
             for code in _with_nested(function.__code__):

@@ -45,7 +45,7 @@ class Encoder:
         self._behind_varying: set[int] = set()
         self._known: dict[int, tuple[int, Any]] = {}
         self._fields: dict[tuple[int, str | None], list[Any]] = {}
-        self._arrays: dict[int, list[Callable[[], np.ndarray]]] = {}
+        self._arrays: dict[int, tuple[list[Any], Callable[[list[Any]], bytes]]] = {}
 
     def vary(self, snapshot: jit.Snapshot, moments: list[Any]) -> None:
         """Have all that a snapshot covers written once for each of these moments."""
@@ -56,7 +56,7 @@ class Encoder:
             self._fields[id(attributes), None] = [moment.dicts[i] for moment in moments]
         self._behind_varying |= {id(array.base) for array in snapshot.arrays}
         for i, array in enumerate(snapshot.arrays):
-            self._arrays[id(array)] = [functools.partial(snapshot.contents, m, i) for m in moments]
+            self._arrays[id(array)] = moments, functools.partial(snapshot.raw_contents, i=i)
 
     def encode(self, value: Any) -> Any:
         if type(value) in _PLAIN:
@@ -172,7 +172,7 @@ class Encoder:
         return {"kind": "object", "class": name_of(cls), "fields": fields}
 
     def _each(self, values: list[Any]) -> Any:
-        if all(value is values[0] for value in values):
+        if len(set(map(id, values))) == 1:
             return self.encode(values[0])
         return {"each": self._all(values)}
 
@@ -194,10 +194,10 @@ class Encoder:
         }
 
     def _array(self, array: np.ndarray) -> dict[str, Any]:
-        contents = self._arrays.get(id(array), [lambda: array])
+        versions, raw_contents = self._arrays.get(id(array), ([None], lambda _: array.tobytes()))
         per_frame, frames = max(1, _FRAME_BYTES // max(array.nbytes, 1)), []
-        for begin in range(0, len(contents), per_frame):
-            raw = b"".join(each().tobytes() for each in contents[begin : begin + per_frame])
+        for begin in range(0, len(versions), per_frame):
+            raw = raw_contents(versions[begin : begin + per_frame])
             self.frames.append(pa.compress(raw, "zstd", asbytes=True))
             frames.append([self._size, len(self.frames[-1])])
             self._size += len(self.frames[-1])
@@ -206,7 +206,7 @@ class Encoder:
             "dtype": self.encode(np.lib.format.dtype_to_descr(array.dtype)),
             "shape": array.shape,
             "writeable": array.flags.writeable,
-            "count": len(contents),
+            "count": len(versions),
             "per_frame": per_frame,
             "frames": frames,
         }

@@ -10,6 +10,10 @@ import attrs
 
 from hrl.results.job import Job
 
+MOST_PANELS = 24
+MOST_LINES = 32
+"""As many as a figure's colours and dashes tell apart."""
+
 
 def named(jobs: list[Job]) -> list[Job]:
     flat = [flatten(job.config) for job in jobs]
@@ -84,3 +88,9 @@ def by_world(jobs: list[Job]) -> dict[str, list[Job]]:
     for job in jobs:
         worlds[world_label(job)].append(job)
     return worlds
+
+
+def fits(jobs: list[Job]) -> bool:
+    """Whether one figure can hold them."""
+    worlds = by_world(jobs)
+    return len(worlds) <= MOST_PANELS and max(map(len, worlds.values())) <= MOST_LINES

@@ -12,7 +12,7 @@ from hrl.core import checks
 from hrl.results import canvas, statistics
 from hrl.results.curves import Curve, smoothed
 from hrl.results.job import Job
-from hrl.results.naming import by_world, line_label
+from hrl.results.naming import MOST_LINES, MOST_PANELS, by_world, fits, line_label
 
 if TYPE_CHECKING:
     from hrl.results.results import Results
@@ -21,8 +21,6 @@ BANDS: dict[str, Any] = {
     "bootstrap": (statistics.mean_interval, "Mean of {} seeds, with its 95% interval"),
     "tolerance": (statistics.tolerance_interval, "Median of {} seeds; 90% of runs, 95% confidence"),
 }
-MOST_LINES = len(canvas.COLOURS) * len(canvas.DASHES)
-MOST_PANELS = 24
 _AXES = {"episodes": "Episodes", "steps": "Primitive steps"}
 _METRICS = {
     "steps": "Steps per episode",
@@ -36,11 +34,6 @@ _METRICS = {
 def metric_label(metric: str) -> str:
     plain = metric.replace("_", " ") if "." not in metric else metric
     return canvas.text(_METRICS.get(metric, plain[0].upper() + plain[1:]))
-
-
-def fits(jobs: list[Job]) -> bool:
-    worlds = by_world(jobs)
-    return len(worlds) <= MOST_PANELS and max(map(len, worlds.values())) <= MOST_LINES
 
 
 def line_style(i: int) -> dict[str, Any]:

@@ -21,6 +21,12 @@ _REHEARSAL_STEPS = 200
 _REHEARSAL_SECONDS = 0.2
 
 
+@functools.lru_cache(maxsize=1024)
+def _words_of(seed: int) -> np.ndarray:
+    """The jobs of a sweep have the same seeds."""
+    return seed_words(seed, 2)
+
+
 class SeedLog(NamedTuple):
     rows: list[np.ndarray]
     unfinished: bool
@@ -80,7 +86,7 @@ class Worker:
             self.tables = self._tables()
             self.evaluate: Any = None
         self.seed, self.rows, self.evaluations = seed, list(start.rows), list(start.evaluations)
-        self.words[:] = seed_words(seed, 2)
+        self.words[:] = _words_of(seed)
         loop, left = self.loop, budget.length - start.spent
         if loop.task.env.recall(start.memory, loop.has_begun) != loop.has_begun:
             self.rows.append(loop.cut_episode())

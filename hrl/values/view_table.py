@@ -150,7 +150,7 @@ class ViewTable(Table):
         np.copyto(self.values, dense.ravel(), where=dense.ravel() > -np.inf)
 
     def column_of_each(self) -> np.ndarray:
-        return np.tile(np.arange(self.width), self.indexer.size)
+        return np.tile(np.arange(self.width, dtype=np.int32), self.indexer.size)
 
     def extend(self, rows: int) -> None:
         self.indexer.match(rows)
@@ -178,17 +178,23 @@ class ViewTable(Table):
     def rearrange(self, pairs: Any, columns: np.ndarray, initial: np.ndarray) -> np.ndarray:
         options = self.options if self.columns == OPTIONS else None
         table = self.filled(self.indexer, len(initial), self.clock, initial, self.columns, options)
-        begins = np.arange(self.indexer.size)[:, None] * len(initial)
-        positions = np.where(columns >= 0, begins + columns, -1).ravel()
-        kept = positions >= 0
-        table.values[positions[kept]] = self.values[kept]
-        table.visits[positions[kept]] = self.visits[kept]
+        kept, rows = np.flatnonzero(columns >= 0), self.indexer.size
+        # Columns mostly move in long runs, which slices copy far faster than an index would.
+        breaks = np.flatnonzero((np.diff(kept) != 1) | (np.diff(columns[kept]) != 1)) + 1
+        for run in filter(len, np.split(kept, breaks)):
+            old, new = slice(run[0], run[-1] + 1), slice(columns[run[0]], columns[run[-1]] + 1)
+            for after, before in [(table.values, self.values), (table.visits, self.visits)]:
+                after.reshape(rows, -1)[:, new] = before.reshape(rows, -1)[:, old]
+        positions = np.arange(rows, dtype=np.int32)[:, None] * len(initial) + columns.astype(
+            np.int32
+        )
+        positions[:, columns < 0] = -1
         new_row = initial.copy()
         new_row[columns[columns >= 0]] = self.new_row[columns >= 0]
         table.initial, table.new_row = self.initial, jit.constant(new_row)
         table.mark_impossible(pairs)
         jit.overwrite(self, table)
-        return positions
+        return positions.ravel()
 
 
 def _index_each(indexer: Indexer, rows: np.ndarray) -> None:
