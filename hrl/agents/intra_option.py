@@ -122,7 +122,7 @@ class IntraOptionQLearning(Learner):
     def arrival_value(self, state: State, call: int, best: float) -> float:
         """U(s, o). Each call that stops hands back to its caller, and the last to a new choice."""
         total, reach = 0.0, 1.0
-        while call != NONE and reach > 0:
+        while call >= 0 and reach > 0:
             beta = self.option_set.termination(state, call)
             if beta < 1:
                 total += reach * (1 - beta) * self.option_value(state, call)
@@ -140,14 +140,12 @@ class IntraOptionQLearning(Learner):
                     calls.action_of(call, choices[i]),
                     calls.first_child[call] + choices[i],
                 )
-                if action != NONE:
+                if action >= 0:
                     total += (
                         weight * chances[i] * self.by_action.value(state, self.column(call, action))
                     )
                 elif (
-                    calls.has_children(call)
-                    and choices[i] != NONE
-                    and options.can_call(state, child)
+                    calls.has_children(call) and choices[i] >= 0 and options.can_call(state, child)
                 ):
                     self.pending[n_pending], self.weights[n_pending] = child, weight * chances[i]
                     n_pending += 1

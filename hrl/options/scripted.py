@@ -59,7 +59,7 @@ class ScriptedOptions(OptionSet):
         return 0 <= option < self.calls.n_options and self.can_call(state, option)
 
     def can_call(self, state: State, call: int) -> bool:
-        if self.calls.primitive[call] != NONE:
+        if self.calls.primitive[call] >= 0:
             return self.world.allows(state, self.calls.primitive[call])
         return self.scripts.can_start(self.calls.place[call], state)
 
@@ -72,7 +72,7 @@ class ScriptedOptions(OptionSet):
         return jit.part(scratch, 0, count)
 
     def act(self, state: State, call: int, rng: Random) -> int:
-        if self.calls.primitive[call] != NONE:
+        if self.calls.primitive[call] >= 0:
             return int(self.calls.primitive[call])
         return self.scripts.act(self.calls.place[call], state, rng)
 
@@ -83,7 +83,7 @@ class ScriptedOptions(OptionSet):
         return self.calls.primitive[call] == NONE and self.scripts.is_drawn(self.calls.place[call])
 
     def termination(self, state: State, call: int) -> float:
-        if self.calls.primitive[call] != NONE:
+        if self.calls.primitive[call] >= 0:
             return 1.0
         beta = self.scripts.termination(self.calls.place[call], state)
         if not 0 <= beta <= 1:

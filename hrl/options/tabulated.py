@@ -111,7 +111,7 @@ class TabulatedOptions(OptionSet):
         return jit.part(self.choice, begin, length), jit.part(self.chance, begin, length)
 
     def termination(self, state: int, call: int) -> float:
-        if self.calls.primitive[call] != NONE:
+        if self.calls.primitive[call] >= 0:
             return 1.0
         entry = self.entries.find(state, call)
         return self.beta[entry] if entry >= 0 else 1.0
