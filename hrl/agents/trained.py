@@ -218,7 +218,9 @@ def _originals(fresh: Agent, trained: Agent, options: list[Option]) -> dict[int,
 
 
 def _standing_for(option: Option, source: Option | None) -> Option:
-    return option if source in (None, option.source) else copy.copy(option).standing_for(source)  # type: ignore[arg-type]
+    if source is None or source is option.source:
+        return option
+    return copy.copy(option).standing_for(source)
 
 
 def _check_fit(task: Task, training: Training, trained: Agent) -> None:

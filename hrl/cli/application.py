@@ -55,10 +55,8 @@ def run(command: Command) -> list[Report]:
         waiting = [job for job in learners if job.order not in done]
 
         def overrides(job: Assignment) -> list[str]:
-            lines = command.jobs[job.order][1]
-            return _for_hydra(
-                command, [x for x in lines if not x.lstrip("+~").startswith(("hydra.", "hydra/"))]
-            )
+            parse, lines = command.composer.parse, command.jobs[job.order][1]
+            return _for_hydra(command, [x for x in lines if not parse(x).is_hydra_override()])
 
         lines = command.lines if command.is_sweep else command.job_lines[0]
         arguments = [*_for_hydra(command, lines), *_defaults(command, runs_shares)]
@@ -88,7 +86,7 @@ def _defaults(command: Command, runs_shares: bool) -> list[str]:
     """Overrides of the settings that the user has left as Hydra and its plugins have them."""
     settings, typed = command.hydra, {command.composer.parse(x).key_or_group for x in command.lines}
     stamp = time.strftime("%Y%m%d-%H%M%S-") + uuid.uuid4().hex[:6]
-    wanted = {} if settings.job.name != "hrl" else {"job.name": "hrl"}
+    wanted = {"job.name": _quoted(settings.job.name)}  # Or Hydra would name it after a module.
     key = "sweep.dir" if command.is_sweep else "run.dir"
     if runs_shares:
         wanted["output_subdir"] = "null"
@@ -123,10 +121,8 @@ def _for_optuna(command: Command) -> dict[str, Any]:
     if isinstance(sweeper.direction, enum.Enum):  # The plugin's default: a user's is text.
         config = command.assignments[0].config
         facts = jobs.plan_of(config).setup.facts()
-        job, metric = (
-            Job(config.agent_name, {}, facts, [], [], name=config.agent_name),
-            config.metric or facts["metric"],
-        )
+        job = Job(config.agent_name, {}, facts, [], [], name=config.agent_name)
+        metric = config.metric or facts["metric"]
         curves.check_metric(job, metric)
         wanted["direction"] = "maximize" if scores.higher_is_better(job, metric) else "minimize"
     if "seed" in sweeper.sampler and sweeper.sampler.seed is None:

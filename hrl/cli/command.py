@@ -43,7 +43,7 @@ class Command:
         self.hydra = composer.composed(self.first).whole.hydra
         self.is_multirun = multirun or self.hydra.mode == RunMode.MULTIRUN
         self.is_grid = not self.is_multirun or self.hydra.sweeper._target_ == grid.TARGET
-        self.is_local = self.hydra.launcher._target_.endswith(".BasicLauncher")
+        self.is_local = grid.is_local(self.hydra.launcher)
         usual = composer.loader.load_configuration(None, [], RunMode.RUN, False).hydra
         own, usual = OmegaConf.to_container(self.hydra), OmegaConf.to_container(usual)
         self.customised = {key for key in _OF_EACH_JOB if _at(own, key) != _at(usual, key)}

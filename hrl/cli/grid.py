@@ -55,8 +55,8 @@ class Grid(Sweeper):
 
     def setup(self, *, hydra_context: HydraContext, task_function: Any, config: DictConfig) -> None:
         self.settings, self.task, self.journal = config.hydra, task_function, task_function.journal
-        self.launch = (
-            Plugins.instance().instantiate_launcher(hydra_context, task_function, config).launch
+        self.launcher = Plugins.instance().instantiate_launcher(
+            hydra_context, task_function, config
         )
 
     def sweep(self, arguments: list[str]) -> None:
@@ -75,9 +75,10 @@ class Grid(Sweeper):
                 waiting = self._after(error, shares)
 
     def _shares(self, waiting: list[Assignment]) -> list[list[Assignment]]:
-        if not self.task.runs_shares:
+        if is_local(self.settings.launcher):
             return [[job] for job in waiting]
         n_tasks, threads = capacity(self.settings.launcher, len(waiting))
+        n_tasks = n_tasks if self.task.runs_shares else len(waiting)
         waiting = [
             job._replace(config=attrs.evolve(job.config, workers=job.config.workers or threads))
             for job in waiting
@@ -91,7 +92,9 @@ class Grid(Sweeper):
             for job in share:
                 self.journal.erase("start", job)
         overrides = [_work.get().overrides(share[0]) for share in shares]
-        for share, done in zip(shares, self.launch(overrides, initial_job_idx=first), strict=True):
+        assert self.launcher is not None
+        returns = self.launcher.launch(overrides, initial_job_idx=first)
+        for share, done in zip(shares, returns, strict=True):
             for job in (job for job in share if not self.journal.has("report", job)):
                 try:
                     _ = done.return_value
@@ -143,6 +146,10 @@ def _awaited(task: Any) -> Exception | None:
 def _brief(error: Exception) -> str:
     lines = [line for line in str(error).splitlines() if line.strip()]
     return f"{type(error).__name__}: {' '.join(lines[:2])}"
+
+
+def is_local(launcher: Any) -> bool:
+    return launcher._target_.endswith(".BasicLauncher")
 
 
 def capacity(launcher: DictConfig, n_jobs: int) -> tuple[int, int]:

@@ -163,6 +163,7 @@ def run_job(job: Assignment, progress: bool | None = None) -> tuple[Report, Job 
             study=study,
             label=job.label,
             order=job.order,
+            frees_memory=True,
             files=_named_files(config.identity()),
         )
         result, ran = carry_out(plan, manner)

@@ -52,11 +52,14 @@ class Journal:
 
 @contextlib.contextmanager
 def journal_in(study: Path) -> Iterator[Journal]:
+    """After Ctrl-C it stays, since a cluster's tasks go on without the command."""
     folder = study / f".command-{uuid.uuid4().hex}"
     try:
         yield Journal(folder)
-    finally:
+    except Exception:
         shutil.rmtree(folder, ignore_errors=True)
+        raise
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 @attrs.frozen
@@ -88,10 +91,12 @@ class TaskFunction:
                 self._run(job, progress=False)
             return None
         own = checking.checked(checking.resolved(config) | checking.choices_of(hydra), set())
-        job = Assignment(own, own.agent_name, self.began + number)
         if own.agent is None:
             return None
-        result = self._run(share[0]._replace(config=own) if share else job, progress=None)
+        job = Assignment(own, own.agent_name, self.began + number)
+        if share:
+            job = share[0]._replace(config=attrs.evolve(own, workers=share[0].config.workers))
+        result = self._run(job, progress=None)
         if isinstance(result, Exception):
             raise result
         return score(result, own.metric or result.facts["metric"], own.measure)

@@ -15,6 +15,7 @@ import io
 import os
 import random
 import sys
+import uuid
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
@@ -74,7 +75,7 @@ class Identity:
             else:
                 if not _is_a_value(thing):
                     places[id(thing)] = place
-                parts = self._parts(thing)
+                parts = self._parts_or_doubt(thing)
                 hasher.update(f"{type(thing).__qualname__}({len(parts)}),".encode())
                 pending += parts
         self.met = pending
@@ -97,6 +98,13 @@ class Identity:
         if not is_users:
             self._modules.add(module)
         return is_users
+
+    def _parts_or_doubt(self, thing: Any) -> list[Any]:
+        """What cannot be read, such as a closed archive, may have changed."""
+        try:
+            return self._parts(thing)
+        except Exception:
+            return [] if self.is_lenient else [uuid.uuid4().hex]
 
     def _parts(self, thing: Any) -> list[Any]:
         cls = type(thing)
@@ -148,9 +156,7 @@ class Identity:
         if "<" not in name[1] and function.__code__.co_filename[:1] != "<":
             self.definitions[".".join(name)] = reading.digest
         named = [_resolved(namespace, path) for path in reading.names if path[0] in namespace]
-        if reading.words & _READS_ANY_GLOBAL or ("sys", "modules") in (
-            p[:2] for p in reading.names
-        ):
+        if any(p[0] in _READS_ANY_GLOBAL or p[:2] == ("sys", "modules") for p in reading.names):
             named += _flat(_ordinary(namespace))
         if "__subclasses__" in reading.words:
             named += [tuple(type.__subclasses__(x)) for x in named if isinstance(x, type)]
@@ -285,7 +291,7 @@ def _resolved(namespace: dict[str, Any], path: tuple[str, ...]) -> Any:
 
 
 def _imported(module: str, namespace: dict[str, Any]) -> ModuleType | None:
-    with contextlib.suppress(ImportError, TypeError):
+    with contextlib.suppress(Exception):
         return importlib.import_module(module, namespace.get("__package__"))
     return None
 

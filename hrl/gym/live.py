@@ -18,7 +18,8 @@ from hrl.core.protocols import Traits, World
 from hrl.core.random import Random
 from hrl.core.steps import Outcome
 from hrl.core.view import Counter, Indexer, View, ViewIndexer
-from hrl.gym.environments import is_data, open_env, probe, sharing, state_of, time_limit, values_of
+from hrl.gym.environments import open_env, time_limit, values_of
+from hrl.gym.holdings import is_data, probe, sharing, state_of
 from hrl.gym.session import COUNT, ENDING, STATE, TERMINATED, TRUNCATED, Recollection, Session
 from hrl.worlds.opening import open_world
 

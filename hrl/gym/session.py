@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrl.core.labels import as_label
-from hrl.gym.environments import (
+from hrl.gym.holdings import (
     global_generators,
     is_data,
     put_back,

@@ -24,7 +24,9 @@ def with_lists(option: Option, actions: Labels) -> Option:
     parts = dict(zip(_PARTS, option.parts, strict=True))
     if isinstance(option.policy, tuple) and option.policy in (option.actions or actions):
         del parts["policy"]
-    lists = {name: list(part) for name, part in parts.items() if isinstance(part, tuple | range)}
+    lists: dict[str, Any] = {
+        name: list(part) for name, part in parts.items() if isinstance(part, tuple | range)
+    }
     return attrs.evolve(option, **lists) if lists else option
 
 

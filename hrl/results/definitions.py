@@ -27,12 +27,11 @@ def name_of(cls: type) -> list[str]:
     return [jit.module_of(cls), cls.__qualname__, *(base.__name__ for base in cls.__bases__)]
 
 
-@functools.lru_cache(maxsize=1024)
 def is_rebuildable(cls: type) -> bool:
     """Whether an instance is all in its fields, and making or dropping one runs no code."""
     if issubclass(cls, enum.Enum) or jit.is_named_tuple(cls):
         return True
-    if cls.__new__ is not object.__new__ or "__del__" in dir(cls):
+    if cls.__new__ is not object.__new__ or any("__del__" in vars(base) for base in cls.__mro__):
         return False
     if attrs.has(cls):
         return True

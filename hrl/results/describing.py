@@ -3,9 +3,10 @@
 import dataclasses
 import enum
 import functools
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator
 from pathlib import PurePath
-from types import FunctionType, MethodType, SimpleNamespace
+from types import FunctionType, MappingProxyType, MethodType, SimpleNamespace
 from typing import Any
 
 import attrs
@@ -19,11 +20,30 @@ from hrl.core.view import View
 from hrl.options.option import Option
 
 _MOST_ITEMS = 100
+_MOST_OBJECTS = 1000
 _MOST_DEPTH = 8
 
 
-def describe(thing: Any, depth: int = 0) -> Any:
+def describe(thing: Any) -> Any:
     """Settings that differ get different descriptions: what is too large to show, by a digest."""
+    return _described(thing, 0, itertools.count())
+
+
+class _TooLarge(Exception):
+    pass
+
+
+def _described(thing: Any, depth: int, count: Iterator[int]) -> Any:
+    """`count` counts the objects within one setting, which may be a whole graph of them."""
+    if depth == 1:
+        try:
+            return _in_full(thing, depth, itertools.count())
+        except _TooLarge:
+            return _summary(thing, depth)
+    return _in_full(thing, depth, count)
+
+
+def _in_full(thing: Any, depth: int, count: Iterator[int]) -> Any:
     if isinstance(thing, enum.Enum):
         return f"{type(thing).__name__}.{thing.name}"
     if isinstance(thing, np.generic) and thing.dtype.kind in "biufU":
@@ -36,18 +56,20 @@ def describe(thing: Any, depth: int = 0) -> Any:
         return f"array {array_digest([thing])}"
     if isinstance(thing, type):
         return _qualified(thing)
-    if isinstance(thing, list | tuple) and depth < _MOST_DEPTH:
-        return [describe(item, depth + 1) for item in thing]
+    if not isinstance(thing, Option) and (depth > _MOST_DEPTH or next(count) > _MOST_OBJECTS):
+        raise _TooLarge
+    if isinstance(thing, list | tuple):
+        return [_described(item, depth + 1, count) for item in thing]
     parts = _parts(thing)
-    if parts is None or len(parts) > _MOST_ITEMS or depth >= _MOST_DEPTH:
+    if parts is None or len(parts) > _MOST_ITEMS:
         return _summary(thing, depth)
-    described = {key: describe(value, depth + 1) for key, value in parts.items()}
+    described = {key: _described(value, depth + 1, count) for key, value in parts.items()}
     return described["_target_"] if list(described) == ["_target_"] else described
 
 
 def _parts(thing: Any) -> dict[str, Any] | None:
     cls = type(thing)
-    if isinstance(thing, Mapping):
+    if isinstance(thing, dict | MappingProxyType):
         named = {key if isinstance(key, str) else repr(key): x for key, x in thing.items()}
         return named if len(named) == len(thing) and " at 0x" not in "".join(named) else None
     if isinstance(thing, functools.partial):
@@ -95,7 +117,7 @@ def _summary(thing: Any, depth: int) -> str:
     # A config has the digests of its world and of its options' tables beside these.
     if is_own and (depth == 0 or isinstance(thing, Option)):
         view = None if isinstance(thing, Option) else fields(thing).get("view")
-        return repr(thing) + f" through {describe(view, depth + 1)}" * (view is not None)
+        return repr(thing) + f" through {describe(view)}" * (view is not None)
     return f"{_qualified(type(thing))} {Identity(is_lenient=True).of(thing)}"
 
 

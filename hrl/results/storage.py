@@ -66,7 +66,7 @@ class Study:
             return int((job.batches[0].folder.parent.parent / "order").read_bytes())
         return job.batches[0].manifest["order"]
 
-    def save(self, job: Job, sources: dict[str, Any], order: int | None = None) -> None:
+    def save(self, job: Job, sources: dict[str, Any], order: int | None = None) -> Path:
         """Store a job's seeds as one batch of the version `sources`, and make that current."""
         version, order = self.version(job.config, sources), order or time.time_ns()
         record = {**provenance.environment(), **job.batches[0].provenance, "sources": sources}
@@ -89,6 +89,7 @@ class Study:
         finally:
             shutil.rmtree(temporary, ignore_errors=True)
         self.make_current(version)
+        return final
 
     def save_all(self, jobs: list[Job]) -> None:
         """Each joins the stored seeds of its version, unless they disagree on one of them."""

@@ -71,9 +71,8 @@ class LoopCopy:
         )
 
     def _may_change_anything(self) -> bool:
-        runs_python = self.advance.interpreted or "grow" in hooks.users_methods(
-            type(self.loop.agent)
-        )
+        own = hooks.users_methods(type(self.loop.agent))
+        runs_python = self.advance.interpreted or "grow" in own
         return runs_python and self.advance.has_user_code and not jit.is_plain(self.loop)
 
     def is_fixed(self) -> bool:

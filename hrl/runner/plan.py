@@ -3,7 +3,6 @@
 import functools
 import weakref
 from typing import Any
-from unittest import mock
 
 import attrs
 import numpy as np
@@ -85,10 +84,11 @@ class JobPlan:
         loop = self.setup.first.loop
         if words.isdisjoint({"empty", "empty_like"}):
             return loop
+        from unittest import mock
+
+        budget = attrs.evolve(self.budget, evaluate_every=None)
         with mock.patch.multiple(np, empty=np.zeros, empty_like=np.zeros_like):
-            return Setup(
-                self.task, self.agent, attrs.evolve(self.budget, evaluate_every=None)
-            ).first.loop
+            return Setup(self.task, self.agent, budget).first.loop
 
     def learned_fields(self) -> set[str]:
         """Those that `leave_out` may name: the loop holds the rest."""

@@ -14,6 +14,7 @@ import attrs
 from tqdm import tqdm
 
 from hrl.core.identity import Identity
+from hrl.results.batch_files import StoredBatch
 from hrl.results.job import Job, common_facts
 from hrl.results.kept import KeptAgents
 from hrl.results.storage import Study
@@ -37,6 +38,7 @@ class Manner:
     Attributes:
         label: what the bar and the callback call the job, if not by its agent's name.
         order: the job's place in its study, if it is new there.
+        frees_memory: whether to let go of seeds once they are stored.
         files: the digests of those that its config names, for the record.
     """
 
@@ -46,6 +48,7 @@ class Manner:
     study: Study | None = None
     label: str | None = None
     order: int | None = None
+    frees_memory: bool = False
     files: dict[str, str | None] = attrs.Factory(dict)
 
 
@@ -76,9 +79,8 @@ class _Run:
         self.label, self.sources, setup = manner.label or plan.name, plan.sources, plan.setup
         self.places = {seed: place for place, seed in enumerate(seeds)}
         self.watcher = manner.callback and Watcher(manner.callback, self.label, setup)
-        self.unfinished = manner.study and Unfinished(
-            manner.study.version(plan.config, plan.sources)
-        )
+        study = manner.study
+        self.unfinished = Unfinished(study.version(plan.config, plan.sources)) if study else None
         self.saved = self.unfinished.seeds() if self.unfinished else set()
         self.latest: tuple[int, Start] | None = None
         self.orders = setup.orders(self._start, len(seeds), plan.leave_out)
@@ -152,8 +154,10 @@ class _Run:
         facts = plan.setup.facts(any(log.kept.ending.options for log in logs.values()))
         job = Job(plan.name, plan.config, facts, list(logs), [batch])
         if self.manner.study and self.unfinished:
-            self.manner.study.save(job, self.sources, self.manner.order)
+            folder = self.manner.study.save(job, self.sources, self.manner.order)
             self.unfinished.drop(set(logs))
+            if self.manner.frees_memory:
+                return attrs.evolve(job, batches=[StoredBatch(folder)])
         return job
 
     def _save_unfinished(self) -> None:
@@ -161,9 +165,8 @@ class _Run:
             return
         for seed, worker in self.pool.under_way().items():
             logs = tuple(worker.rows), tuple(worker.evaluations)
-            agent = KeptAgents(
-                self.plan.setup.beginning, {seed: worker.copy.whole(is_interrupted=True)}, []
-            )
+            kept = {seed: worker.copy.whole(is_interrupted=True)}
+            agent = KeptAgents(self.plan.setup.beginning, kept, [])
             hidden_state = Identity().of(worker.loop.task.env.hidden_state())
             spent = self.plan.budget.length - worker.left()
             self.unfinished.save(SavedSeed(seed, *logs, agent, spent, hidden_state))
@@ -173,11 +176,8 @@ class _Run:
 def _deferring(received: list[int]) -> Iterator[None]:
     """Meanwhile such a warning is only noted, and it takes its usual effect afterwards."""
     is_main = threading.current_thread() is threading.main_thread()
-    numbers = [
-        n
-        for n in signal.Signals
-        if n.name in _WARNINGS and is_main and signal.getsignal(n) is not None
-    ]
+    warnings = [number for number in signal.Signals if number.name in _WARNINGS and is_main]
+    numbers = [number for number in warnings if signal.getsignal(number) is not None]
     handlers = {n: signal.signal(n, lambda number, _: received.append(number)) for n in numbers}
     try:
         yield

@@ -145,7 +145,7 @@ def _options_digest(task: Task) -> str:
     if task.env.traits.model:
         return object_digest(task.options)
     return provenance.digest(
-        describe([(o.name, o.parts, o.view) for o in task.options.calls.options])
+        [describe((o.name, *o.parts, o.view)) for o in task.options.calls.options]
     )
 
 

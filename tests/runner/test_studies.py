@@ -228,6 +228,20 @@ def test_agents_that_differ_in_any_setting_are_separate_jobs(tmp_path, make, key
     assert key == "agent.held" or [job.settings[key] for job in results.jobs] == [1, 2]
 
 
+def test_any_setting_can_be_held(tmp_path):
+    """A tangle is not spelled out, and what cannot be read is never taken to be unchanged."""
+    tangle = [Shaping(None) for _ in range(50)]
+    for node in tangle:
+        node.bonus = tangle
+    assert seeds_run(RING, Holding(held=tangle), steps=5, out=tmp_path) == [0]
+    assert seeds_run(RING, Holding(held=tangle), steps=5, out=tmp_path) == []
+    np.savez(tmp_path / "weights", w=[1])
+    with np.load(tmp_path / "weights.npz") as closed:
+        pass
+    assert Identity().of(closed) != Identity().of(closed)
+    assert len(hrl.run(RING, Holding(held=closed), episodes=2).curves) == 2
+
+
 class Interrupted(Exception):
     pass
 
