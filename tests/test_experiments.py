@@ -13,6 +13,7 @@ EXPERIMENTS = sorted(path.stem for path in Path(__file__).parents[1].glob("conf/
 
 @pytest.mark.filterwarnings("error:constrained_layout")
 @pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.slow
 def test_a_config_runs_all_its_jobs(command, interpreted, name):
     output = command(f"experiment={name} steps=4 seeds=2 out=study")
     if name == "planning":

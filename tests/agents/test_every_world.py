@@ -109,6 +109,7 @@ def assert_exact(q, tolerance):
 
 
 @pytest.mark.parametrize("kind", WORLDS)
+@pytest.mark.slow
 def test_intra_option_values_of_nested_options_are_exact(kind):
     world, view = WORLDS[kind]
     agent = hrl.IntraOptionQLearning(

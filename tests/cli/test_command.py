@@ -79,6 +79,7 @@ def test_the_building_experiment(command):
         "agent.epsilon={_target_:hrl.Linear,start:1,end:0,steps:9} ~agent.view",
     ],
 )
+@pytest.mark.slow
 def test_every_config_runs(command, interpreted, line):
     budget = "steps=20 seeds=1" + " agent.steps=20" * ("search" in line)
     assert "Wrote" in command(f"{line} {budget}")

@@ -283,6 +283,7 @@ AGENTS = {
 @pytest.mark.parametrize("budget", [{"steps": 300}, {"episodes": 25}])
 @pytest.mark.parametrize("world", [RING, Ring(), ring_live()], ids=["mdp", "simulator", "live"])
 @pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.slow
 def test_an_interrupted_seed_goes_on_to_the_same_tables(
     tmp_path, monkeypatch, capsys, name, world, budget
 ):

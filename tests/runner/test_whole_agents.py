@@ -51,6 +51,7 @@ def stored(results, folder):
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.slow
 def test_forty_episodes_and_sixty_more_are_a_hundred(name, tmp_path):
     (world, agent), settings = BUILT_IN[name], {"seeds": [3, 8], "max_episode_steps": 60}
     whole = hrl.run(world, agent, episodes=100, **settings)
