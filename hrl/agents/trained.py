@@ -55,7 +55,7 @@ def _world_digest(traits: Traits) -> str:
     if traits.model:
         return traits.model.digest
     if traits not in _worlds:
-        _worlds[traits] = Identity(is_lenient=True).of(traits.substance or traits.given)
+        _worlds[traits] = Identity(is_lenient=True).of(traits.given)
     return _worlds[traits]
 
 

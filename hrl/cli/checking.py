@@ -10,7 +10,7 @@ from hrl.cli import build
 from hrl.cli.schema import Config, ConfigError
 
 _PRIMITIVES = {"primitives": {"_target_": "hrl.primitives"}}
-_GROUPS = ("env", "options", "agent")
+GROUPS = ("env", "options", "agent")
 
 
 def resolved(config: DictConfig) -> Any:
@@ -25,7 +25,7 @@ def choices_of(hydra: Any) -> dict[str, Any]:
     chosen = hydra.runtime.choices
     if "env" not in chosen:
         return {}
-    names = {group: chosen.get(group) or "none" for group in _GROUPS}
+    names = {group: chosen.get(group) or "none" for group in GROUPS}
     return {"choices": {g: n if isinstance(n, str) else "+".join(n) for g, n in names.items()}}
 
 
@@ -47,7 +47,7 @@ def checked(data: dict[str, Any], notes: set[str]) -> Config:
         if getattr(config, group) is not None and "_target_" not in getattr(config, group):
             raise ConfigError(f"The {group} config has no _target_: name a class or function")
     build.option_parts(config.options)
-    for key in (*_GROUPS, "callback"):
+    for key in (*GROUPS, "callback"):
         build.check_keys(getattr(config, key), key)
     _check_callback(config.callback)
     _check_start(config)

@@ -81,7 +81,7 @@ def _ask_hydra(composer: Composer, arguments: argparse.Namespace) -> int:
 def _print_configs(command: Command, package: str | None) -> int:
     """The config of each job as it would run or, if it lacks a value, as it stands."""
     documents: list[Any] = [command.composer.unresolved(lines) for lines in command.job_lines[:1]]
-    if not OmegaConf.missing_keys(documents[0]):
+    if package != "jobs" and not OmegaConf.missing_keys(documents[0]):
         documents = [attrs.asdict(job.config) for job in command.assignments]
         for data in documents:
             count = len(data["seeds"])
@@ -90,6 +90,7 @@ def _print_configs(command: Command, package: str | None) -> int:
         documents = [OmegaConf.select(OmegaConf.create(data), package) for data in documents]
         if documents[0] is None:
             raise ConfigError(f"The config has no '{package}'")
+        print(f"# @package {package}")
     texts = (
         OmegaConf.to_yaml(x) if isinstance(x, Container | dict) else f"{x}\n" for x in documents
     )

@@ -34,7 +34,7 @@ class Reading(NamedTuple):
     Attributes:
         names: the globals that it reads, each with the attributes that it then takes.
         imports: each as the name of a module, with a leading dot for each level up.
-        words: every name that it mentions.
+        words: every name and text that it mentions.
     """
 
     digest: str
@@ -47,11 +47,12 @@ class Reading(NamedTuple):
 def read(code: CodeType) -> Reading:
     steps = _instructions(code)
     nested = [read(step.argval) for step in steps if isinstance(step.argval, CodeType)]
+    texts = (s.argval for s in steps if s.opname == "LOAD_CONST" and isinstance(s.argval, str))
     return Reading(
         text_digest(repr(_spelled(code, steps))),
         [*_dotted_names(steps), *(name for inner in nested for name in inner.names)],
         [*_imports(steps), *(name for inner in nested for name in inner.imports)],
-        set(code.co_names).union(*(inner.words for inner in nested)),
+        {*code.co_names, *texts}.union(*(inner.words for inner in nested)),
     )
 
 

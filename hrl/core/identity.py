@@ -19,7 +19,7 @@ import uuid
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, Generic
 
 import attrs
 import numpy as np
@@ -35,6 +35,7 @@ _WRITTEN_IN_PYTHON = 1 << 9
 """CPython's flag for a heap type."""
 _NUMERICAL = ("numpy", "scipy", "numba")
 _IDLE_METHODS = ("__repr__", "__hash__", "__annotate_func__")
+_CALLS_ANY_METHOD = {"getattr", "attrgetter", "methodcaller", "vars", "__dict__", "eval", "exec"}
 _READS_ANY_GLOBAL = {"globals", "eval", "exec"}
 
 
@@ -57,11 +58,13 @@ class Identity:
         self._modules: set[str] = set()
         self.words: set[str] = set()
         self._open_sets: set[int] = set()
+        self._uncalled: list[tuple[str, FunctionType]] = []
 
     def copy(self) -> "Identity":
         twin = Identity()
         twin.has_users_code, twin.definitions = self.has_users_code, dict(self.definitions)
         twin._modules, twin.words = set(self._modules), set(self.words)
+        twin._uncalled = list(self._uncalled)
         return twin
 
     def of(self, root: Any) -> str:
@@ -78,8 +81,17 @@ class Identity:
                 parts = self._parts_or_doubt(thing)
                 hasher.update(f"{type(thing).__qualname__}({len(parts)}),".encode())
                 pending += parts
+            if place == len(pending) - 1 and not self._open_sets:
+                pending += self._now_called()
         self.met = pending
         return hasher.hexdigest()[:16]
+
+    def _now_called(self) -> list[Any]:
+        """The methods that were set aside, and that some code has named since."""
+        names_any = not self.words.isdisjoint(_CALLS_ANY_METHOD)
+        called = [pair for pair in self._uncalled if names_any or pair[0] in self.words]
+        self._uncalled = [pair for pair in self._uncalled if pair not in called]
+        return _flat(called)
 
     def own_modules(self) -> set[str]:
         """Those of hrl's that it has met."""
@@ -92,11 +104,10 @@ class Identity:
         return {name: version for name, version in versions.items() if version}
 
     def _is_users(self, thing: Any) -> bool:
-        module = jit.module_of(thing)
-        is_users = jit.is_users(thing) and not code.release_of(module.partition(".")[0])
+        is_users = _is_written_here(thing)
         self.has_users_code |= jit.is_users(thing)
         if not is_users:
-            self._modules.add(module)
+            self._modules.add(jit.module_of(thing))
         return is_users
 
     def _parts_or_doubt(self, thing: Any) -> list[Any]:
@@ -109,9 +120,9 @@ class Identity:
     def _parts(self, thing: Any) -> list[Any]:
         cls = type(thing)
         if cls in (tuple, list):
-            return [repr(thing)] if _PLAIN.issuperset(map(type, thing)) else list(thing)
+            return [repr(thing)] if _are_plain(thing) else list(thing)
         if cls is dict:
-            return _flat(thing.items())
+            return [list(thing), list(thing.values())]
         if isinstance(thing, np.ndarray | np.generic):
             return [*_of_array(np.asarray(thing)), *_flat(sorted(dict(_attributes(thing)).items()))]
         if isinstance(thing, set | frozenset):
@@ -141,7 +152,7 @@ class Identity:
         if id(items) in self._open_sets:
             return []
         self._open_sets.add(id(items))
-        digests = sorted(repr(x) if _is_plain(x) else self.of(x) for x in items)
+        digests = sorted(repr(x) if _are_plain([x]) else self.of(x) for x in items)
         self._open_sets.remove(id(items))
         return digests
 
@@ -170,7 +181,9 @@ class Identity:
     def _of_class(self, cls: type) -> list[Any]:
         name, members = [jit.module_of(cls), cls.__qualname__], vars(cls).items()
         if self._is_users(cls):
-            own = _flat((n, x) for n, x in members if _can_run(n, x))
+            extra = [(n, x) for n, x in members if _is_extra(cls, n, x)]
+            self._uncalled += extra
+            own = _flat((n, x) for n, x in members if _can_run(n, x) and n not in dict(extra))
             return [*name, type(cls), *cls.__bases__, *self._heeded(own)]
         # A user may have put a function of their own into it.
         functions = (x for _, x in members if type(x) is FunctionType)
@@ -195,6 +208,10 @@ class Identity:
         if is_open(cls):
             return [cls, *_flat(sorted(fields(thing).items()))]
         return [cls, *_state_of(thing)]
+
+
+def _is_written_here(thing: Any) -> bool:
+    return jit.is_users(thing) and not code.release_of(jit.module_of(thing).partition(".")[0])
 
 
 def is_open(cls: type) -> bool:
@@ -255,8 +272,12 @@ def _flat(pairs: Iterable[tuple[Any, Any]]) -> list[Any]:
     return [item for pair in pairs for item in pair]
 
 
-def _is_plain(thing: Any) -> bool:
-    return all(map(_is_plain, thing)) if type(thing) is tuple else type(thing) in _PLAIN
+def _are_plain(items: Any) -> bool:
+    """Whether these are numbers, texts, and tuples of those, which `repr` spells out."""
+    kinds = set(map(type, items))
+    if tuple not in kinds or not kinds <= _PLAIN | {tuple}:
+        return kinds <= _PLAIN
+    return _are_plain([x for item in items if type(item) is tuple for x in item])
 
 
 def _is_a_value(thing: Any) -> bool:
@@ -280,6 +301,17 @@ def _can_run(name: str, member: Any) -> bool:
     return not is_special or (is_code and name not in _IDLE_METHODS)
 
 
+def _is_extra(cls: type, name: str, member: Any) -> bool:
+    """Whether this is a method of an agent or a world that only the user's own code could call."""
+    bases = [
+        base for base in cls.__mro__[:-1] if not _is_written_here(base) and base is not Generic
+    ]
+    is_known = bases and all(jit.module_of(b).startswith(("hrl.", "gymnasium.")) for b in bases)
+    if not is_known or type(member) is not FunctionType or name[:2] == "__":
+        return False
+    return name == "render" or not any(name in vars(base) for base in bases)
+
+
 def _resolved(namespace: dict[str, Any], path: tuple[str, ...]) -> Any:
     """A global or, from a module that is not a library, just the attribute that is taken."""
     value = namespace[path[0]]
@@ -291,7 +323,7 @@ def _resolved(namespace: dict[str, Any], path: tuple[str, ...]) -> Any:
 
 
 def _imported(module: str, namespace: dict[str, Any]) -> ModuleType | None:
-    with contextlib.suppress(Exception):
+    with contextlib.suppress(Exception, SystemExit):
         return importlib.import_module(module, namespace.get("__package__"))
     return None
 

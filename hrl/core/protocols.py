@@ -25,7 +25,6 @@ class Traits:
 
     Attributes:
         given: the world as the user gave it.
-        substance: what decides how it behaves, if `given` does not show that.
         model: the MDP, if its outcomes are listed. States are then numbers among its labels.
         numbering: what two worlds share if an agent's states and actions mean the same in both.
         some_state: any state, to show compiled code their type.
@@ -41,7 +40,6 @@ class Traits:
 
     given: Any
     actions: Labels
-    substance: Any = None
     model: Any = None
     numbering: str = ""
     some_state: State = 0
@@ -131,6 +129,10 @@ class World(Protocol):
     def memory(self, is_whole: bool = False) -> Any:
         """What a seed has left in the world, outside its fields. A whole one is not a copy."""
         return None
+
+    def examined(self) -> Any:
+        """All that decides how it behaves, even if it must be tried out to tell."""
+        return self.traits.given
 
     def hidden_state(self) -> Any:
         """All that `recall` must bring back, if a run is to go on as though it had not stopped."""

@@ -18,7 +18,7 @@ from hrl.core.protocols import Traits, World
 from hrl.core.random import Random
 from hrl.core.steps import Outcome
 from hrl.core.view import Counter, Indexer, View, ViewIndexer
-from hrl.gym.environments import open_env, time_limit, values_of
+from hrl.gym.environments import layers, open_env, time_limit, values_of
 from hrl.gym.holdings import is_data, probe, sharing, state_of
 from hrl.gym.session import COUNT, ENDING, STATE, TERMINATED, TRUNCATED, Recollection, Session
 from hrl.worlds.opening import open_world
@@ -48,9 +48,8 @@ def live(id: Any, *, gamma: float = 0.99, view: Any = None, **settings: Any) -> 
     observations = values_of(env.observation_space) if view is None else None
     make = functools.partial(open_env, id if isinstance(id, str) or callable(id) else env, settings)
     numbering = _spelled((env.observation_space, env.action_space) if view is None else actions)
-    return Live(
-        name, make, view, actions, observations, time_limit(env), numbering, _digest(env), gamma
-    )
+    known_by = numbering, _digest(env), tuple(map(type, layers(env)))
+    return Live(name, make, view, actions, observations, time_limit(env), *known_by, gamma)
 
 
 def _spelled(thing: Any) -> str:
@@ -84,12 +83,13 @@ class Live:
     max_episode_steps: int | None
     numbering: str
     digest: str
+    classes: tuple[type, ...]
     gamma: float = checks.setting(attrs.NOTHING, checks.number, 0, 1)
     compiles: ClassVar[bool] = False
     is_stored: ClassVar[bool] = False
 
     def as_identity(self) -> Any:
-        return self.view, self.gamma, probe(self.make, self.actions)
+        return self.view, self.gamma, self.classes, self.digest
 
     def __repr__(self) -> str:
         return f"Live({self.name!r}, gamma={self.gamma})"
@@ -142,7 +142,6 @@ class LiveWorld(World):
         actions, seen = Labels(given.actions), given.observations
         traits = Traits(
             given=given,
-            substance=given.as_identity(),
             actions=actions,
             numbering=f"live-{given.numbering}",
             max_episode_steps=given.max_episode_steps,
@@ -209,6 +208,10 @@ class LiveWorld(World):
 
     def memory(self, is_whole: bool = False) -> Recollection:
         return self.session.memory(is_whole)
+
+    def examined(self) -> Any:
+        given = self.traits.given
+        return given.view, given.gamma, probe(given.make, given.actions)
 
     def hidden_state(self) -> Any:
         state = state_of(self.session.env)

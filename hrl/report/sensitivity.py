@@ -46,7 +46,7 @@ def figure(
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(ticker.NullFormatter())
-    if len(tried) <= 6:
+    if len(tried) <= 6 and all(len(f"{value:g}") <= 6 for value in tried):
         axes.set_xticks(tried, [f"{value:g}" for value in tried])
     axes.set(xlabel=canvas.text(key), ylabel=f"{plots.metric_label(metric)} ({measure})")
     caption = plots.BANDS["bootstrap"][1].format(plots.seeds_label(every))

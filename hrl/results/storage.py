@@ -9,6 +9,7 @@ import os
 import shutil
 import time
 import uuid
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -99,7 +100,18 @@ class Study:
                 shared = sorted(set(job.seeds) & set(stored.seeds))
                 if shared and _numbers(job.on(shared)) != _numbers(stored.on(shared)):
                     sources = sources | {"numbers": _numbers(job)}
+            before = None
+            with contextlib.suppress(DamagedFile):
+                before = self.job(self.home(job.config))
             self.save(job, sources)
+            if before and before.sources != sources and {*before.seeds} - {*job.seeds}:
+                changed = [key for key in sources if sources[key] != before.sources.get(key)]
+                warnings.warn(
+                    f"'{job.name}' differs in its {' and '.join(changed)} from the one in"
+                    f" {self.folder}, whose {len(before.seeds)} seeds are now an old version and"
+                    " will not be loaded. A list or a dict that your code names counts too",
+                    stacklevel=3,
+                )
 
     def make_current(self, version: Path) -> None:
         if self._current(version.parent) != version:

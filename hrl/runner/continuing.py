@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import attrs
 import numpy as np
 
 from hrl import jit
 from hrl.agents.agent import Agent
-from hrl.agents.trained import Training, refuse_lost, take_over
+from hrl.agents.trained import Beginning, Training, refuse_lost, take_over
 from hrl.core.identity import Identity
 from hrl.results.job import Job, seed_starts
 from hrl.results.unfinished import SavedSeed
@@ -30,10 +31,12 @@ def _where_it_stopped(prepared: Loop, training: Training) -> Loop:
     return loop
 
 
-def from_saved(prepared: Loop, saved: SavedSeed) -> Start:
+def from_saved(now: Beginning, saved: SavedSeed) -> Start:
     """A seed that was interrupted. A ValueError says why it cannot go on as if it had not been."""
-    training = Training(saved.agent.beginning(), saved.agent.ending(saved.seed), "")
-    loop, memory = _where_it_stopped(prepared, training), training.ending.memory
+    # It was saved by this very job, which settles that its world and options are the same.
+    beginning = attrs.evolve(saved.agent.beginning(), world=now.world, digest=now.digest)
+    training = Training(beginning, saved.agent.ending(saved.seed), "")
+    loop, memory = _where_it_stopped(now.loop, training), training.ending.memory
     env = jit.clone(loop.task.env)
     goes_on = env.recall(memory, True)
     if not goes_on or Identity().of(env.hidden_state()) != saved.hidden_state:

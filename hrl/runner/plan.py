@@ -34,6 +34,7 @@ class JobPlan:
     Attributes:
         config: what a study knows it by.
         earlier: the job that it goes on from.
+        is_for_a_study: if not, a live environment is spared its trial steps.
     """
 
     name: str
@@ -44,6 +45,7 @@ class JobPlan:
     seeds: list[int]
     earlier: Job | None = None
     leave_out: list[str] = attrs.Factory(list)
+    is_for_a_study: bool = True
 
     def __attrs_post_init__(self) -> None:
         if earlier := self.earlier:
@@ -64,7 +66,7 @@ class JobPlan:
     @functools.cached_property
     def record(self) -> dict[str, Any]:
         """The `sources`, and the code that they cover."""
-        scene, sources = _scene(self.task)
+        scene, sources = _scene(self.task, self.is_for_a_study)
         identity = scene.copy()
         agent = [identity.of(unprepared(self.agent))]
         # Only a user's `prepare` can bring in anything that its settings do not show.
@@ -95,10 +97,10 @@ class JobPlan:
         return set(jit.own_fields(self.setup.loop.agent)) - set(attrs.fields_dict(Agent))
 
 
-def _scene(task: Task) -> tuple[Identity, dict[str, Any]]:
+def _scene(task: Task, is_examined: bool) -> tuple[Identity, dict[str, Any]]:
     if task not in _scenes:
         identity = Identity()
-        world = identity.of((type(task.env), task.env.traits.substance or task.world))
+        world = identity.of((type(task.env), task.env.examined() if is_examined else task.world))
         _scenes[task] = identity, {"world": world, "options": identity.of(_options(task))}
     return _scenes[task]
 

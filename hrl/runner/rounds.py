@@ -98,7 +98,7 @@ class _Run:
         if not self.unfinished or seed not in self.saved:
             return None
         try:
-            return continuing.from_saved(self.plan.setup.loop, self.unfinished.load(seed))
+            return continuing.from_saved(self.plan.setup.beginning, self.unfinished.load(seed))
         except ValueError as error:
             _say(f"Seed {seed} of '{self.label}' was interrupted, and starts again: {error}")
             self.unfinished.drop({seed})

@@ -83,6 +83,7 @@ def run(
             agent=agent,
             seeds=seeds or (earlier.seeds if earlier else [0]),
             earlier=earlier,
+            is_for_a_study=out is not None,
         )
         plan.config = _config(plan, is_same_agent=agents is None)
         plans.append(plan)

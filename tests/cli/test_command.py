@@ -133,3 +133,11 @@ def test_a_users_configs_win_and_may_have_a_byte_order_mark(command):
 def test_hydras_own_flags(command):
     assert yaml.safe_load(command("--cfg job agent=mcts"))["agent"]["_target_"] == "hrl.MCTS"
     assert "option_critic" in command("--help")
+
+
+def test_a_choice_and_values_for_one_group_all_hold(command):
+    agent = yaml.safe_load(
+        command("-c job -p agent agent=sarsa agent={alpha:0.3} agent={epsilon:1}")
+    )
+    assert (agent["_target_"], agent["alpha"], agent["epsilon"]) == ("hrl.SMDPSarsa", 0.3, 1)
+    assert len(yaml.safe_load(command("--cfg job -p jobs experiment=maxq"))) == 3

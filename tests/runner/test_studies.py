@@ -65,7 +65,11 @@ class Mine(hrl.QLearning):
         target = min(SCALE * my_helper.shaped(t.reward), self.LIMIT)
         self.q.move_towards(t.state, t.option, target, self.alpha)
     def grow(self):
+        self.helper()
+    def helper(self):
         from my_late import SIZE
+    def plot(self):
+        return "red"
 """.replace("@attrs.define", "@attrs.define(slots=False)")
 FILES = {
     "my_agent.py": MODULE,
@@ -91,6 +95,7 @@ FILES = {
         ("my_agent.py", "(self, t):", '(self, t):\n        "How."', False),
         ("my_agent.py", "    LIMIT", '    "What."\n    LIMIT', False),
         ("my_agent.py", "return 1", "return 2", False),
+        ("my_agent.py", "red", "blue", False),
         ("my_helper.py", "return 1", "return 2", False),
     ],
 )
@@ -158,6 +163,22 @@ def test_what_differs_in_each_environment_hides_nothing_beside_it(tmp_path, monk
     for prize, ran in [(1, [0]), (1, []), (2, [0])]:
         Path("prize.txt").write_text(str(prize))
         assert seeds_run(hrl.envs.live(Game), hrl.QLearning(), steps=5, out="study") == ran
+
+
+def test_only_a_study_tries_an_environment_out(tmp_path):
+    for out, extra in [(None, 0), (tmp_path, 2)]:
+        made = []
+        world = hrl.envs.live(lambda made=made: made.append(1) or Tiring())
+        hrl.run(world, hrl.QLearning(), steps=3, out=out)
+        assert len(made) == 2 + extra  # One for its spaces, and one for the seed.
+
+
+def test_saving_says_when_it_puts_seeds_aside(tmp_path, monkeypatch):
+    hrl.run(RING, Holding(), steps=3, seeds=[0]).save(tmp_path)
+    monkeypatch.setattr(Holding, "learn_from_step", lambda self, step: None, raising=False)
+    with pytest.warns(UserWarning, match="differs in its agent"):
+        hrl.run(RING, Holding(), steps=3, seeds=[1]).save(tmp_path)
+    assert hrl.load_results(tmp_path).jobs[0].seeds == [1]
 
 
 def test_a_live_run_that_went_on_does_not_stand_for_an_unbroken_one(tmp_path):
