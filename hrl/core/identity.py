@@ -187,7 +187,7 @@ class Identity:
             return [*name, type(cls), *cls.__bases__, *self._heeded(own)]
         # A user may have put a function of their own into it.
         functions = (x for _, x in members if type(x) is FunctionType)
-        patched = [x for x in functions if not jit.is_builtin(x) and jit.is_users(x)]
+        patched = [x for x in functions if not jit.is_builtin(x) and _is_typed_by_a_user(x)]
         return [*name, *patched, *(base for base in cls.__bases__ if base is not object)]
 
     def _of_object(self, thing: Any) -> list[Any]:
@@ -212,6 +212,11 @@ class Identity:
 
 def _is_written_here(thing: Any) -> bool:
     return jit.is_users(thing) and not code.release_of(jit.module_of(thing).partition(".")[0])
+
+
+def _is_typed_by_a_user(function: FunctionType) -> bool:
+    """Unlike the methods that attrs and dataclasses generate, which belong to no module."""
+    return jit.module_of(function) in sys.modules and jit.is_users(function)
 
 
 def is_open(cls: type) -> bool:

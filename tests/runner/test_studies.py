@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import itertools
 import random
+import subprocess
 import sys
 import types
 from pathlib import Path
@@ -383,3 +384,45 @@ def test_tensorboard_gets_the_rows(tmp_path):
     own = curves[curves.seed == 1]
     assert [e.step for e in events] == own.total_steps.tolist()
     assert [e.tensor_proto.float_val[0] for e in events] == own.steps.tolist()
+
+
+EVERYTHING = """
+import attrs, collections, dataclasses, enum, logging, typing, gymnasium, networkx, pandas, hrl
+from scipy import stats
+Kind = enum.Enum("Kind", "a b")
+class Pair(typing.NamedTuple):
+    a: int
+@dataclasses.dataclass(frozen=True)
+class Plain:
+    names: frozenset = frozenset("abc")
+@attrs.frozen
+class Frozen:
+    a: int = attrs.field(default=1, converter=int, validator=attrs.validators.gt(0))
+HELD = [Kind.a, Pair(1), {Plain(), Frozen()}, logging.getLogger("x"), networkx.path_graph(3),
+        pandas.DataFrame({"a": ["b"]}), stats.norm(2, 1), collections.Counter("aab")]
+@attrs.define
+class Mine(hrl.QLearning):
+    def prepare(self, task):
+        super().prepare(task)
+        assert HELD
+class Doubled(gymnasium.RewardWrapper):
+    def reward(self, reward):
+        return 2 * reward
+pacman = hrl.envs.PacMan()
+live = hrl.envs.live(lambda: Doubled(gymnasium.make("Taxi-v4")))
+runs = [(world, Mine()) for world in (hrl.envs.four_rooms(), pacman, live)]
+runs += [(pacman, hrl.MCTS(hrl.envs.pacman_options(pacman), simulations=2))]
+runs += [(hrl.envs.taxi(), hrl.MAXQ(hierarchy=hrl.envs.taxi_hierarchy()))]
+with hrl.uncompiled():
+    for world, agent in runs:
+        hrl.run(world, agent, steps=2, out="study", callback=lambda rows: print("ran"))
+"""
+
+
+@pytest.mark.process
+def test_another_process_finds_the_same_jobs_done(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for hash_seed, ran in [("1", 5), ("2", 0)]:
+        monkeypatch.setenv("PYTHONHASHSEED", hash_seed)
+        Path("mine.py").write_text(f"# Run {hash_seed}.{EVERYTHING}")
+        assert subprocess.check_output([sys.executable, "mine.py"], text=True).count("ran") == ran
