@@ -76,10 +76,11 @@ class Command:
     @functools.cached_property
     def folder(self) -> str | None:
         """The one that the user has given Hydra to write in."""
-        key = "sweep.dir" if self.is_sweep else "run.dir"
-        if key not in self.customised:
-            return None
-        return str(OmegaConf.select(self.composer.whole(self.job_lines[0]).hydra, key))
+        # Without -m, an experiment's jobs or a launcher make a sweep of what was typed as one run.
+        keys = ["sweep.dir"] * self.is_sweep + ["run.dir"] * (not self.is_multirun)
+        for key in (key for key in keys if key in self.customised):
+            return str(OmegaConf.select(self.composer.whole(self.job_lines[0]).hydra, key))
+        return None
 
     @functools.cached_property
     def out(self) -> str:
@@ -103,11 +104,9 @@ class Command:
                 lines = self.composer.tidied([*lines, f"seeds={seeds}"])
             found[key] = config, lines
         labels = names([config for config, _ in found.values()])
+        numbered = enumerate(zip(found.values(), labels, strict=True), self.began)
         return {
-            order: (Assignment(config, label, order), lines)
-            for order, ((config, lines), label) in enumerate(
-                zip(found.values(), labels, strict=True), self.began
-            )
+            n: (Assignment(config, label, n), lines) for n, ((config, lines), label) in numbered
         }
 
     @property

@@ -116,7 +116,8 @@ class Composer:
 
         def one(override: Override) -> Any:
             if override.is_interval_sweep():
-                return override.value().start  # type: ignore[union-attr]
+                span: Any = override.value()
+                return type(span.start)((span.start + span.end) / 2)
             return next(override.sweep_string_iterator())
 
         return [

@@ -91,6 +91,11 @@ def test_hydras_folders_hold_its_files_and_by_default_the_study(command, interpr
     assert sorted(path.name for path in Path().iterdir()) == ["many", "one"]
 
 
+def test_an_experiments_jobs_go_into_the_folder_of_its_run(command, interpreted):
+    command("experiment=four_rooms hydra.run.dir=run steps=5 seeds=1")
+    assert len(hrl.load_results("run").jobs) == 6 and Path("run/5/.hydra").exists()
+
+
 def test_a_jobs_environment_and_working_folder_are_hydras(command, interpreted, notes):
     write({"env/mine.yaml": "_target_: my_notes.world"})
     line = "-cd . env=mine agent.alpha=1 agent.epsilon=1 steps=3000 seeds=1 out=study"
@@ -237,7 +242,7 @@ def test_optuna_tunes_on_half_of_the_seeds_and_the_report_scores_on_the_rest(
     command, metric, best_of
 ):
     line = (
-        "-m hydra/sweeper=optuna agent.alpha=interval(0.01,1) hydra.sweeper.n_trials=6"
+        "-m hydra/sweeper=optuna agent.alpha=interval(0,1) hydra.sweeper.n_trials=6"
         f" seeds=6 episodes=30 metric={metric} out=study"
     )
     assert "Ran 6 of 6" in command(line)
