@@ -12,7 +12,7 @@ from hrl.agents.revision import Revision
 from hrl.agents.tally import NoTally
 from hrl.agents.task import Task
 from hrl.core import checks, hooks
-from hrl.core.identity import HELD_ELSEWHERE
+from hrl.core.fields import HELD_ELSEWHERE
 from hrl.core.protocols import OptionSet
 from hrl.core.random import Random
 from hrl.core.steps import Clock, State, Step, Transition

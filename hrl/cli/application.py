@@ -9,7 +9,6 @@ import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import hydra
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -37,6 +36,8 @@ def start(task: Callable[..., Any], config_name: str, arguments: list[str]) -> N
 
 @contextlib.contextmanager
 def _arguments(arguments: list[str]) -> Iterator[None]:
+    from unittest import mock  # It is slow to import, and most commands never come here.
+
     # From Python 3.14 argparse checks each help text, and one of Hydra's is made only when shown.
     unchecked = mock.patch.object(argparse.ArgumentParser, "_check_help", create=True)
     with mock.patch.object(sys, "argv", ["hrl", *arguments]), unchecked:
@@ -44,7 +45,7 @@ def _arguments(arguments: list[str]) -> Iterator[None]:
 
 
 def run(command: Command) -> list[Report]:
-    learners = [job for job in command.assignments if job.config.agent is not None]
+    learners = command.learners
     with journal_in(command.study) as journal:
         # A launcher's tasks are slow to start, so each takes many jobs if none is to have a folder.
         runs_shares = command.is_grid and not command.is_local and not command.customised

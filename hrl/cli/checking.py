@@ -7,10 +7,9 @@ from typing import Any
 from omegaconf import DictConfig, MissingMandatoryValue, OmegaConf
 
 from hrl.cli import build
-from hrl.cli.schema import Config, ConfigError
+from hrl.cli.schema import GROUPS, Config, ConfigError
 
 _PRIMITIVES = {"primitives": {"_target_": "hrl.primitives"}}
-GROUPS = ("env", "options", "agent")
 
 
 def resolved(config: DictConfig) -> Any:

@@ -114,6 +114,11 @@ class Command:
         return [job for job, _ in self.jobs.values()]
 
     @property
+    def learners(self) -> list[Assignment]:
+        """The jobs that have an agent. The others only show exact answers."""
+        return [job for job in self.assignments if job.config.agent is not None]
+
+    @property
     def study(self) -> Path:
         return Path(self.out).expanduser().absolute()
 

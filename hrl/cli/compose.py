@@ -19,7 +19,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from hrl.cli import checking
-from hrl.cli.schema import ConfigError
+from hrl.cli.schema import GROUPS, ConfigError
 from hrl.core import checks
 
 MAX_JOBS = 100_000
@@ -88,7 +88,7 @@ class Composer:
             override = self.parse(line)
             if override.key_or_group == "seeds" and override.is_discrete_sweep():
                 line = f"seeds={_listed_seeds(override)}"
-            is_merged = override.key_or_group in checking.GROUPS and self.is_value(line)
+            is_merged = override.key_or_group in GROUPS and self.is_value(line)
             by_key[override.key_or_group, line if is_merged else override.package] = line
         unset = [other for key, other in _BUDGETS.items() if (key, None) in by_key]
         return [f"{k}=null" for k in unset if (k, None) not in by_key] + list(by_key.values())

@@ -5,16 +5,15 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
-from pathlib import Path
 
 from hydra.errors import HydraException
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 import hrl
+from hrl.core.code import is_installed
 
 _OF_INPUTS = (OSError, HydraException, OmegaConfBaseException, YAMLError, hrl.CompileError)
-_LIBRARIES = ("site-packages", "dist-packages")
 
 
 def is_a_mistake(error: BaseException) -> bool:
@@ -49,8 +48,8 @@ def describe(error: BaseException) -> str:
 
 
 def _is_users(file: str) -> bool:
-    is_installed = file.startswith((sys.prefix + "/lib", sys.base_prefix + "/lib", *hrl.__path__))
-    return not is_installed and {*_LIBRARIES}.isdisjoint(Path(file).parts) and os.path.isfile(file)
+    is_system = file.startswith((sys.prefix + "/lib", sys.base_prefix + "/lib", *hrl.__path__))
+    return not is_system and not is_installed(file) and os.path.isfile(file)
 
 
 def guarded(program: str, command: Callable[[], int]) -> int:

@@ -16,7 +16,7 @@ import attrs
 from hrl.agents.agent import Agent
 from hrl.agents.task import Task
 from hrl.cli import build, guard
-from hrl.cli.schema import Config, ConfigError
+from hrl.cli.schema import GROUPS, Config, ConfigError
 from hrl.results import naming, provenance
 from hrl.results.job import Job
 from hrl.results.storage import Study, write_atomically
@@ -26,7 +26,7 @@ from hrl.runner.run import checked_workers
 from hrl.runner.tensorboard import TensorBoard
 from hrl.runner.watching import Callback
 
-_CHANGEABLE = ["choices", "env", "options", "agent"]
+_CHANGEABLE = ["choices", *GROUPS]
 
 
 class Assignment(NamedTuple):

@@ -127,7 +127,7 @@ def _run(command: Command) -> int:
 
 def _run_here(command: Command) -> list[Report]:
     """Hydra has nothing to do for these jobs, and would take longer over each than it takes."""
-    learners = [job for job in command.assignments if job.config.agent is not None]
+    learners = command.learners
     bar = tqdm(learners, unit=" jobs", disable=None if len(learners) > 1 else True, leave=False)
     return [jobs.run_job(job)[0] for job in bar]
 

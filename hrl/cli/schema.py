@@ -12,6 +12,8 @@ from hrl.runner.budget import Budget
 OWN_COPY = "_as_"
 """Begins the key under which a flat options config repeats itself, so that two can be joined."""
 
+GROUPS = ("env", "options", "agent")
+
 
 class ConfigError(ValueError):
     """A mistake in a config or a command line, whose message says all that there is to say."""
@@ -51,7 +53,7 @@ class Config(Budget):
         known = attrs.fields_dict(cls)
         for key in data.keys() - known.keys():
             raise ConfigError(f"Unknown key '{key}'. {checks.suggest(key, [*known, 'experiment'])}")
-        for group in ("env", "options", "agent"):
+        for group in GROUPS:
             if not isinstance(data.get(group, 0), dict | None):
                 raise ConfigError(
                     f"'{group}' must be a config from the group {group}/, not {data.get(group)!r}."
@@ -74,5 +76,5 @@ class Config(Budget):
 
     def identity(self) -> dict[str, Any]:
         """All that decides a seed's numbers or their name, and nothing else."""
-        groups = {key: getattr(self, key) for key in ("choices", "env", "options", "agent")}
+        groups = {key: getattr(self, key) for key in ("choices", *GROUPS)}
         return {**groups, "name": self.name, **attrs.asdict(self.budget())}

@@ -108,12 +108,16 @@ def _imports(steps: list[dis.Instruction]) -> Iterator[str]:
             yield from (f"{module}{'.' * bool(step.argval)}{name}" for name in names)
 
 
+def is_installed(path: str | Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
+
+
 @functools.cache
 def release_of(package: str) -> str | None:
     """A digest of the source of a package that is installed, and None for a user's own."""
     file = getattr(sys.modules.get(package), "__file__", None) or ""
     places = list(getattr(sys.modules.get(package), "__path__", ())) or [file]
-    if {"site-packages", "dist-packages"}.isdisjoint(Path(places[0]).parts):
+    if not is_installed(places[0]):
         return None
     files = [f for place in places for f in sorted(Path(place).rglob("*.py"))] or [Path(file)]
     version = getattr(sys.modules[package], "__version__", "")

@@ -21,18 +21,13 @@ from contextvars import ContextVar
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, Generic
 
-import attrs
 import numpy as np
 
 from hrl import jit
 from hrl.core import code
-
-HELD_ELSEWHERE = {"held elsewhere": True}
-"""Metadata for a field that is no part of its holder's identity."""
+from hrl.core.fields import fields, is_open
 
 _PLAIN = {type(None), bool, int, float, complex, str, bytes, range, type(...)}
-_WRITTEN_IN_PYTHON = 1 << 9
-"""CPython's flag for a heap type."""
 _NUMERICAL = ("numpy", "scipy", "numba")
 _IDLE_METHODS = ("__repr__", "__hash__", "__annotate_func__")
 _CALLS_ANY_METHOD = {"getattr", "attrgetter", "methodcaller", "vars", "__dict__", "eval", "exec"}
@@ -181,9 +176,9 @@ class Identity:
     def _of_class(self, cls: type) -> list[Any]:
         name, members = [jit.module_of(cls), cls.__qualname__], vars(cls).items()
         if self._is_users(cls):
-            extra = [(n, x) for n, x in members if _is_extra(cls, n, x)]
-            self._uncalled += extra
-            own = _flat((n, x) for n, x in members if _can_run(n, x) and n not in dict(extra))
+            extra = {n: x for n, x in members if _is_extra(cls, n, x)}
+            self._uncalled += extra.items()
+            own = _flat((n, x) for n, x in members if _can_run(n, x) and n not in extra)
             return [*name, type(cls), *cls.__bases__, *self._heeded(own)]
         # A user may have put a function of their own into it.
         functions = (x for _, x in members if type(x) is FunctionType)
@@ -219,12 +214,6 @@ def _is_typed_by_a_user(function: FunctionType) -> bool:
     return jit.module_of(function) in sys.modules and jit.is_users(function)
 
 
-def is_open(cls: type) -> bool:
-    """Whether an instance is all in its `fields`."""
-    is_plain = cls.__new__ is object.__new__ and (jit.is_users(cls) or not _has_own_state(cls))
-    return attrs.has(cls) or (is_plain and bool(cls.__flags__ & _WRITTEN_IN_PYTHON))
-
-
 def _is_ambient(thing: Any) -> bool:
     """What belongs to the process, and differs in the next one."""
     generators = random.random.__self__, np.random.random.__self__  # type: ignore[attr-defined]
@@ -248,29 +237,8 @@ def _ordinary(namespace: Any) -> list[tuple[str, Any]]:
     return [(name, value) for name, value in dict(namespace).items() if name[:2] != "__"]
 
 
-def fields(thing: Any) -> dict[str, Any]:
-    """All that an object holds, in slots or not, but for what hrl or a library only caches."""
-    cls, state = type(thing), object.__getstate__(thing)
-    declared = attrs.fields(cls) if attrs.has(cls) else ()
-    skipped = jit.scratch_of(thing) | {f.name for f in declared if "held elsewhere" in f.metadata}
-    is_fixed = not jit.is_users(cls)
-    parts = state if isinstance(state, tuple) else (state,)
-    return {
-        name: value
-        for part in parts
-        for name, value in (part or {}).items()
-        if name not in skipped
-        and not (is_fixed and isinstance(getattr(cls, name, None), functools.cached_property))
-    }
-
-
 def _attributes(thing: Any) -> Any:
     return getattr(thing, "__dict__", ())
-
-
-def _has_own_state(cls: Any) -> bool:
-    methods = ("__reduce_ex__", "__reduce__", "__getstate__")
-    return any(getattr(cls, name) is not getattr(object, name) for name in methods)
 
 
 def _flat(pairs: Iterable[tuple[Any, Any]]) -> list[Any]:

@@ -1,13 +1,14 @@
 """The names of states and actions, and their numbers."""
 
 import functools
-import hashlib
 import operator
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+
+from hrl.core.code import text_digest
 
 
 class Labels(Sequence):
@@ -48,7 +49,7 @@ class Labels(Sequence):
             contents = repr(numbers.shape).encode() + numbers.astype(np.float64).tobytes()
         else:
             contents = repr(list(map(_spelled, self))).encode()
-        return hashlib.sha256(contents).hexdigest()[:16]
+        return text_digest(contents)
 
     def as_identity(self) -> str:
         return self.digest

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 import attrs
 
 from hrl import jit
-from hrl.core.identity import fields
+from hrl.core.fields import fields
 
 
 class NotKept(AttributeError):

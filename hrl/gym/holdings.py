@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from hrl import jit
-from hrl.core.identity import Identity, fields, is_open
+from hrl.core.fields import fields, is_open
+from hrl.core.identity import Identity
 from hrl.gym.environments import layers
 
 _PROBE_STEPS = 32

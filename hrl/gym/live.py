@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 import re
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -12,6 +11,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core import checks
+from hrl.core.code import text_digest
 from hrl.core.digests import contents_digest
 from hrl.core.labels import Labels
 from hrl.core.protocols import Traits, World
@@ -54,7 +54,7 @@ def live(id: Any, *, gamma: float = 0.99, view: Any = None, **settings: Any) -> 
 
 def _spelled(thing: Any) -> str:
     text = re.sub(r" at 0x\w+", "", repr(thing))
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return text_digest(text)
 
 
 def _digest(env: Any) -> str:

@@ -12,7 +12,7 @@ from hrl.options.option import Local, Option, Primitive
 
 ELSEWHERE = (False, -1, 1.0)
 """I, π and β in a state that an option has no label for: it cannot start, and it stops."""
-_PARTS = ("initiation", "policy", "termination")
+PARTS = ("initiation", "policy", "termination")
 
 
 def is_array(part: Any) -> bool:
@@ -21,7 +21,7 @@ def is_array(part: Any) -> bool:
 
 def with_lists(option: Option, actions: Labels) -> Option:
     """A tuple or a range is an array too, unless it is the one action that π takes."""
-    parts = dict(zip(_PARTS, option.parts, strict=True))
+    parts = dict(zip(PARTS, option.parts, strict=True))
     if isinstance(option.policy, tuple) and option.policy in (option.actions or actions):
         del parts["policy"]
     lists: dict[str, Any] = {
@@ -81,7 +81,7 @@ def carried(option: Option, labels: Labels | None, actions: Labels) -> Option:
         subgoal = tuple(int(numbers[s]) for s in subgoal if numbers[s] >= 0)
     if all(new is old for new, old in zip(parts, option.parts, strict=True)):
         return option
-    fields = dict(zip(_PARTS, parts, strict=True))
+    fields = dict(zip(PARTS, parts, strict=True))
     labels = option.labels and (labels or option.labels)
     own = actions if is_array(option.policy) else option.actions
     return attrs.evolve(option, **fields, subgoal=subgoal, labels=labels, actions=own)

@@ -8,7 +8,7 @@ import numpy as np
 
 from hrl import jit
 from hrl.core import checks
-from hrl.core.identity import HELD_ELSEWHERE
+from hrl.core.fields import HELD_ELSEWHERE
 from hrl.core.labels import Labels
 from hrl.core.view import View
 

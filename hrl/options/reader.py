@@ -8,11 +8,10 @@ import numpy as np
 
 from hrl.core.checks import SUM_TOLERANCE, first_true, floats
 from hrl.core.labels import Labels, as_label
-from hrl.options.carrying import ELSEWHERE, carried, is_array
+from hrl.options.carrying import ELSEWHERE, PARTS, carried, is_array
 from hrl.options.option import Local, Option, names_of
 
 INITIATION, POLICY, TERMINATION = range(3)
-_NAMES = ("initiation", "policy", "termination")
 _ROUNDING = 1e-14
 """Chances that sum this near to 1 stay as they are, so that reading twice changes nothing."""
 _LEFT_OUT = (False, None, 0)
@@ -110,7 +109,7 @@ class Reader:
         return [self.answer[which](self.states[state]) for state in states.tolist()]
 
     def _check_form(self, which: int) -> None:
-        part, what, n = self.parts[which], _NAMES[which], len(self.states)
+        part, what, n = self.parts[which], PARTS[which], len(self.states)
         self._checked.add(which)
         for label in part if isinstance(part, Set | Mapping) else ():
             if label not in self.states:

@@ -15,7 +15,8 @@ import numpy as np
 from hrl import jit
 from hrl.core import code
 from hrl.core.digests import array_digest
-from hrl.core.identity import Identity, fields
+from hrl.core.fields import fields
+from hrl.core.identity import Identity
 from hrl.core.view import View
 from hrl.options.option import Option
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 from hrl import jit
 from hrl.core.code import read
 from hrl.core.digests import contents_digest
+from hrl.core.fields import is_cached
 from hrl.core.labels import Cells, Labels
 from hrl.core.missing import Missing
 from hrl.options.option import Primitive
@@ -163,9 +164,9 @@ class Encoder:
         declared = attrs.fields_dict(cls) if attrs.has(cls) else {}
         attributes = getattr(value, "__dict__", {})
         if varying := self._fields.get((id(attributes), None)):
-            dicts = [{n: x for n, x in each.items() if not _is_cached(cls, n)} for each in varying]
+            dicts = [{n: x for n, x in each.items() if not is_cached(cls, n)} for each in varying]
             fields["__dict__"], attributes = self._each(dicts), {}
-        others = [name for name in attributes if not _is_cached(cls, name)]
+        others = [name for name in attributes if not is_cached(cls, name)]
         for name in (name for name in [*declared, *others] if hasattr(value, name)):
             values = self._fields.get((id(value), name), [getattr(value, name)])
             fields[name] = None if name in jit.scratch_of(value) else self._each(values)
@@ -210,7 +211,3 @@ class Encoder:
             "per_frame": per_frame,
             "frames": frames,
         }
-
-
-def _is_cached(cls: type, name: str) -> bool:
-    return isinstance(getattr(cls, name, None), functools.cached_property)

@@ -9,6 +9,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from hrl.core.code import text_digest
+
 _PACKAGES = ("hrl", "numpy", "scipy", "numba", "pandas", "pyarrow", "gymnasium", "networkx")
 _SOURCE = Path(__file__).parent.parent
 
@@ -19,7 +21,7 @@ def canonical(data: Any) -> bytes:
 
 
 def digest(data: Any) -> str:
-    return hashlib.sha256(canonical(data)).hexdigest()[:16]
+    return text_digest(canonical(data))
 
 
 def file_digest(path: str | Path) -> str | None:
