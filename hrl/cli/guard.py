@@ -26,7 +26,7 @@ def is_a_mistake(error: BaseException) -> bool:
     code, module = last.tb_frame.f_code, last.tb_frame.f_globals.get("__name__", "")
     is_raised = dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
     # Compiled code has no frame, and its errors come out of the call into it.
-    is_checked = module == "hrl.jit.compiled"
+    is_checked = module in ("hrl.jit.compiled", "hrl.jit.machine_code")
     return module.startswith("hrl.") and (is_raised or is_checked)
 
 

@@ -136,7 +136,9 @@ def own_digest(modules: frozenset[str]) -> str:
 @functools.cache
 def _own_modules() -> dict[str, Any]:
     """Each one's digest and imports. Parsing them takes a second, so these are kept on disk."""
-    files = (file.relative_to(_HRL.parent) for file in sorted(_HRL.rglob("*.py")))
+    # A lazy package's imports stand in its stub, which comes second and takes its place.
+    paths = [*sorted(_HRL.rglob("*.py")), *sorted(_HRL.rglob("*.pyi"))]
+    files = (file.relative_to(_HRL.parent) for file in paths)
     texts = {
         ".".join(file.with_suffix("").parts).removesuffix(".__init__"): text
         for file in files
@@ -160,8 +162,9 @@ def _parsed(module: str, text: bytes) -> tuple[str, list[str]]:
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             # `from hrl import jit` depends on hrl.jit, and not on all that hrl exports.
-            imports += [f"{node.module}.{alias.name}" for alias in node.names]
-            imports += [node.module] if node.module and node.module != "hrl" else []
+            source = ".".join(filter(None, [module * node.level, node.module]))
+            imports += [f"{source}.{alias.name}" for alias in node.names]
+            imports += [source] if source != "hrl" else []
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = list(_without_docstrings(node.body))
     return text_digest(module + ast.dump(tree)), imports

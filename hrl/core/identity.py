@@ -18,6 +18,7 @@ import sys
 import uuid
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
+from importlib import metadata
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, Generic
 
@@ -289,7 +290,8 @@ def _resolved(namespace: dict[str, Any], path: tuple[str, ...]) -> Any:
     """A global or, from a module that is not a library, just the attribute that is taken."""
     value = namespace[path[0]]
     for name in path[1:]:
-        if not isinstance(value, ModuleType) or jit.is_library(value) or name not in vars(value):
+        is_followed = isinstance(value, ModuleType) and not jit.is_library(value)
+        if not is_followed or name not in jit.globals_of(value, [name]):
             break
         value = vars(value)[name]
     return value
@@ -302,9 +304,14 @@ def _imported(module: str, namespace: dict[str, Any]) -> ModuleType | None:
 
 
 def _version(package: str) -> str | None:
+    if package in _NUMERICAL and package not in sys.modules:
+        return _installed_version(package)
     module = sys.modules.get(package) or _imported(package, {})
     if module is None or package in sys.stdlib_module_names:
         return None
     return (
         getattr(module, "__version__", None) if jit.is_library(module) else code.release_of(package)
     )
+
+
+_installed_version = functools.cache(metadata.version)

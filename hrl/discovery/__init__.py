@@ -1,17 +1,5 @@
 """Option discovery. Each method is a function from an MDP to ordinary options, fixed by a seed."""
 
-from hrl.discovery.diffusion import diffusion_time
-from hrl.discovery.louvain import louvain_options
-from hrl.discovery.spectral import algebraic_connectivity, covering_options, eigenoptions
-from hrl.discovery.subgoals import betweenness_options, random_options, reward_respecting_options
+from hrl.core import lazy
 
-__all__ = [
-    "algebraic_connectivity",
-    "betweenness_options",
-    "covering_options",
-    "diffusion_time",
-    "eigenoptions",
-    "louvain_options",
-    "random_options",
-    "reward_respecting_options",
-]
+__getattr__, __dir__, __all__ = lazy.attach(__name__, __file__)

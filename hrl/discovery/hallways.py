@@ -1,7 +1,11 @@
 """Finds the rooms and doorways of a grid, and makes the options that cross each room."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
-from scipy import ndimage
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from hrl.core.labels import Cells
 from hrl.options.option import Option
@@ -57,10 +61,8 @@ def hallway_options(mdp: MDP, *, to_goals: bool | None = None) -> list[Option]:
 def rooms_and_doors(cells: Cells) -> list[tuple[np.ndarray, list[np.ndarray]]]:
     """The states of each room, and of each doorway that it touches."""
     is_open, after = cells.numbers >= 0, neighbours(cells)
-    is_door = is_open & (
-        _doorways(cells, after)[cells.numbers] | _gaps(is_open) | _gaps(is_open.T).T
-    )
-    room, door = (ndimage.label(mask)[0][is_open] for mask in (is_open & ~is_door, is_door))
+    is_door = _doorways(is_open, after) | (_gaps(is_open) | _gaps(is_open.T).T)[is_open]
+    room, door = _areas(~is_door, after), _areas(is_door, after)
     at = np.flatnonzero(door)
     touches = np.unique(np.stack([room[after[at]].ravel(), np.repeat(door[at], 4)], 1), axis=0)
     rooms, doors = (_split(np.argsort(n, kind="stable"), n, n.max()) for n in (room, door))
@@ -70,7 +72,8 @@ def rooms_and_doors(cells: Cells) -> list[tuple[np.ndarray, list[np.ndarray]]]:
 
 def _gaps(is_open: np.ndarray) -> np.ndarray:
     """The mask of short gaps in a wall that runs along a row, with wider space on both sides."""
-    run = ndimage.label(is_open, [[0, 0, 0], [1, 1, 1], [0, 0, 0]])[0]
+    begins = is_open & ~np.pad(is_open, ((0, 0), (1, 0)))[:, :-1]
+    run = np.cumsum(begins).reshape(is_open.shape) * is_open
     size = np.bincount(run.ravel())
     length = np.pad(size[run] * is_open, ((1, 1), (0, 0)))
     fits = (length[:-2] > length[1:-1]) & (length[2:] > length[1:-1]) & is_open
@@ -87,14 +90,28 @@ def _split(items: np.ndarray, group: np.ndarray, n_groups: int) -> list[np.ndarr
     return np.split(items, np.cumsum(np.bincount(group, minlength=n_groups + 1))[:-1])[1:]
 
 
-def _doorways(cells: Cells, after: np.ndarray) -> np.ndarray:
+def _doorways(is_open: np.ndarray, after: np.ndarray) -> np.ndarray:
     """The mask of one cell midway along each passage that is one cell wide and no dead end."""
-    is_open = cells.numbers >= 0
-    wide = ndimage.binary_opening(is_open, np.ones((2, 2), bool))[is_open]
-    ways = (after != np.arange(len(cells))[:, None]).sum(axis=1)
-    narrow = ~wide & (ways <= 2)
-    passage = ndimage.label(is_open & narrow[cells.numbers])[0][is_open]
+    wide = _in_each_square(_in_each_square(np.pad(is_open, 1), np.all), np.any)[is_open]
+    ways = (after != np.arange(len(after))[:, None]).sum(axis=1)
+    passage = _areas(~wide & (ways <= 2), after)
     length = np.bincount(passage)
     middle = np.argsort(passage, kind="stable")[np.cumsum(length) - 1 - length // 2]
     through = (np.bincount(passage, ways < 2) == 0) & (np.arange(len(length)) > 0)
-    return np.isin(np.arange(len(cells)), middle[through])
+    return np.isin(np.arange(len(after)), middle[through])
+
+
+def _in_each_square(mask: np.ndarray, test: Callable[..., Any]) -> np.ndarray:
+    """The test of each 2 × 2 square of cells."""
+    return test([mask[:-1, :-1], mask[:-1, 1:], mask[1:, :-1], mask[1:, 1:]], axis=0)
+
+
+def _areas(inside: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Number the connected parts of a mask of states from 1, in order, and the rest 0."""
+    states, area = np.flatnonzero(inside), np.zeros(len(inside), np.int32)
+    steps = np.where(inside[after[states]], after[states], states[:, None])
+    place = (np.cumsum(inside, dtype=np.int32) - 1)[steps]
+    edges = np.ones(place.size), place.ravel(), np.arange(0, place.size + 1, 4, dtype=np.int32)
+    graph = sparse.csr_array(edges, (len(states), len(states)))
+    area[states] = csgraph.connected_components(graph, directed=False)[1] + 1
+    return area

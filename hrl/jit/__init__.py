@@ -1,16 +1,15 @@
 """Compiles ordinary Python: plain functions and the methods of attrs classes.
 
 `Compiled(function, *arguments)` runs `function(*arguments)` as machine code, and leaves the
-arguments as the interpreter would have left them. No other package knows that numba does this.
+arguments as the interpreter would have left them. Only `hrl.jit.compiler` knows numba, and
+it is imported only for code that is not in the cache.
 """
 
-from hrl.jit import numeric  # noqa: F401  (It registers its overloads.)
 from hrl.jit.callbacks import Callback
 from hrl.jit.compiled import Compiled, call, uncompiled
 from hrl.jit.copying import all_parts, clone, detached, is_plain, overlapping, overwrite, own_fields
-from hrl.jit.errors import CompileError
+from hrl.jit.errors import USE_RNG, CompileError
 from hrl.jit.fingerprint import fingerprint, settled
-from hrl.jit.functions import large
 from hrl.jit.interrupts import Cancelled, listen, poll, stopped_by
 from hrl.jit.layout import SHAPE
 from hrl.jit.natives import (
@@ -18,6 +17,7 @@ from hrl.jit.natives import (
     flattened,
     floats,
     from_words,
+    large,
     part,
     rebuilt,
     replaced,
@@ -27,12 +27,13 @@ from hrl.jit.natives import (
     wrapping_add,
     wrapping_multiply,
 )
-from hrl.jit.objects import is_frozen
 from hrl.jit.origins import (
     captured_by,
     closure_of,
     declares,
+    globals_of,
     is_builtin,
+    is_frozen,
     is_jitted,
     is_library,
     is_named_tuple,
@@ -42,7 +43,6 @@ from hrl.jit.origins import (
     module_of,
     names_in,
 )
-from hrl.jit.refusals import USE_RNG
 from hrl.jit.state import (
     SCRATCH,
     Moment,
@@ -83,6 +83,7 @@ __all__ = [
     "flattened",
     "floats",
     "from_words",
+    "globals_of",
     "is_builtin",
     "is_frozen",
     "is_jitted",

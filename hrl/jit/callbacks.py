@@ -2,11 +2,9 @@
 
 import ctypes
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import attrs
-from numba.core import cgutils, types
-from numba.extending import intrinsic
 
 from hrl.jit.natives import native
 from hrl.jit.state import SCRATCH
@@ -27,27 +25,9 @@ class Callback:
     is_stored: ClassVar[bool] = False
 
     def call(self, argument: int) -> float:
-        return _call_at(self.address, argument)
+        return call_at(self.address, argument)
 
 
-@intrinsic
-def _call_python(typing_context: Any, address: Any, argument: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        api = context.get_python_api(builder)
-        gil, number = api.gil_ensure(), api.long_from_longlong(values[1])
-        result = api.call_function_objargs(builder.inttoptr(values[0], api.pyobj), [number])
-        api.decref(number)
-        with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
-            api.gil_release(gil)
-            context.call_conv.return_exc(builder)
-        answer = api.float_as_double(result)
-        api.decref(result)
-        api.gil_release(gil)
-        return answer
-
-    return types.float64(types.int64, types.int64), generate
-
-
-@native(lambda address, argument: lambda address, argument: _call_python(address, argument))
-def _call_at(address: int, argument: int) -> float:
+@native
+def call_at(address: int, argument: int) -> float:
     return ctypes.cast(address, ctypes.py_object).value(int(argument))

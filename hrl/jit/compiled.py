@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
-
-from hrl.jit.entry import entry_point
-from hrl.jit.errors import CompileError, shorten
+from hrl.jit.entries import Entry, entry_for
+from hrl.jit.errors import CompileError
 from hrl.jit.layout import Layout
 
 _interpreting = ContextVar("interpreting", default=os.environ.get("HRL_UNCOMPILED") == "1")
@@ -23,14 +21,6 @@ def uncompiled() -> Iterator[None]:
         yield
     finally:
         _interpreting.reset(token)
-
-
-@contextlib.contextmanager
-def _shortened() -> Iterator[None]:
-    try:
-        yield
-    except (NumbaError, UnsupportedBytecodeError) as error:
-        raise shorten(error) from None
 
 
 class Compiled:
@@ -52,12 +42,11 @@ class Compiled:
         self._lay_out()
 
     def _lay_out(self, earlier: Layout | None = None) -> None:
-        with _shortened():
-            self._layout = Layout(
-                self.arguments, self.specialise, self._frees_closures, earlier=earlier
-            )
+        self._layout = Layout(
+            self.arguments, self.specialise, self._frees_closures, earlier=earlier
+        )
         self._address = self._layout.words.ctypes.data
-        self._entry: Any = None
+        self._entry: Entry | None = None
 
     def follow(self, specialise: bool) -> None:
         """Lay out again, after any change to the arguments."""
@@ -76,8 +65,7 @@ class Compiled:
         if self._entry is not None or self.interpreted:
             return
         try:
-            with _shortened():
-                self._entry = entry_point(self.function, self._layout)  # type: ignore[arg-type]
+            self._entry = entry_for(self.function, self._layout)
         except CompileError:
             if not self._layout.has_freed:
                 raise
@@ -92,13 +80,16 @@ class Compiled:
         if self._layout.has_user_code and not self._layout.is_current():
             self._lay_out()
         self.compile()
+        assert self._entry is not None
         self._layout.store()
         try:
-            result = self._entry(self._address)
-        except (IndexError, ZeroDivisionError) as error:
-            error.add_note(
-                "This was raised in compiled code. To see the line, use hrl.uncompiled()."
-            )
+            result = self._entry.call(self._address)
+        except Exception as error:
+            self._entry.relocate(error)
+            if isinstance(error, IndexError | ZeroDivisionError):
+                error.add_note(
+                    "This was raised in compiled code. To see the line, use hrl.uncompiled()."
+                )
             raise
         self._layout.load()
         return result

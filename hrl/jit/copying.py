@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from hrl.jit import origins
-from hrl.jit.objects import is_frozen
+from hrl.jit.origins import is_frozen
 from hrl.jit.state import children, fields_of, is_object, parts_of
 
 

@@ -6,6 +6,7 @@ code that it cannot read counts as new in each object, and data that it cannot r
 the compiler.
 """
 
+import abc
 import contextlib
 import enum
 import functools
@@ -15,9 +16,10 @@ from contextvars import ContextVar
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
+import attrs
 import numpy as np
 
-from hrl.jit import internals, origins
+from hrl.jit import origins
 
 
 def digest(*parts: object) -> str:
@@ -25,35 +27,39 @@ def digest(*parts: object) -> str:
 
 
 def fingerprint(thing: Any) -> str:
-    """Of a function or a class."""
-    return _walked(thing).digest
+    """Of a function or a class, within this process."""
+    return walked(thing).local_digest
 
 
-def is_own(thing: Any) -> bool:
-    """Whether all that a function or class can reach is hrl's own, or a library's."""
-    return origins.is_builtin(thing) and _walked(thing).is_own
-
-
-class _Walk:
+class Walk:
     """Describes a function or class, and then each function, module and class that it names.
 
     Attributes:
+        digest: the same in any process, if it `is_lasting`, and wherever the code stands.
+        local_digest: also tells apart users' classes that are alike, and code that has moved.
+        is_own: whether all that it reaches is hrl's own, or a library's.
+        codes: those of users' functions.
         bindings: each namespace and name that was read, with what it held.
     """
 
     def __init__(self, root: Any) -> None:
-        self.is_own = True
+        self.is_own = self.is_lasting = True
+        self.codes: list[CodeType] = []
+        self._serials: list[int] = []
         self.bindings: list[tuple[Mapping[str, Any], str, Any]] = []
         self._numbers: dict[Any, int] = {}
         self._pending: list[tuple[Any, list[str]]] = []
         parts: list[object] = []
-        if isinstance(root, type):
+        if origins.has_methods(root):
+            self.is_own = origins.is_builtin(root)
             self._pending.append((root, list(origins.members(root))))
+            parts += _manners(root)
         else:
             parts += self._describe(root, [])
         for source, names in self._pending:
             parts += self._describe_source(source, names)
         self.digest = digest(parts)
+        self.local_digest = digest(self.digest, self._serials, origins.places(self.codes))
 
     def is_current(self) -> bool:
         return all(namespace.get(name) is value for namespace, name, value in self.bindings)
@@ -79,15 +85,13 @@ class _Walk:
         elif origins.is_constant(value):
             yield _spelled(value)
         elif origins.is_jitted(value):
-            yield repr(internals.fixed_signatures(value)), repr(value.locals)
+            yield repr(origins.fixed_signatures(value)), repr(value.locals)
             yield value.targetoptions.get("error_model")
             yield from self._describe(value.py_func, names)
         elif origins.is_source(value) or origins.has_methods(value):
             yield self._number(value, names)
         elif isinstance(value, ModuleType):
-            yield value.__name__
-            data = ((name, vars(value).get(name)) for name in names)
-            yield [(name, repr(x)) for name, x in data if isinstance(x, int | float)]
+            yield value.__name__, list(_constants_in(value, names))
         elif isinstance(value, type):
             yield from self._describe_class(value)
         elif callable(value):
@@ -114,6 +118,10 @@ class _Walk:
         if is_fixed and not is_generated:
             return origins.module_of(code), name
         self.is_own = False
+        if _is_only_described(code):
+            self._serials.append(origins.serial(code))
+            return origins.module_of(code), name, self._serials.index(origins.serial(code))
+        self.is_lasting = False
         return origins.serial(code)
 
     def _describe_class(self, cls: Any) -> Iterator[object]:
@@ -122,18 +130,26 @@ class _Walk:
         if origins.is_named_tuple(cls):
             hints = getattr(cls, "__annotations__", {})
             yield cls._fields, [origins.annotated(hint) for hint in hints.values()]
+            yield origins.has_own_operators(cls)
             yield from self._describe(tuple(cls._field_defaults.values()), [])
+        elif issubclass(cls, enum.Enum):
+            yield [base.__name__ for base in cls.__mro__]
+            values = [(name, member.value) for name, member in cls.__members__.items()]
+            yield [(name, _spelled(value)) for name, value in values if origins.is_constant(value)]
 
     def _describe_source(self, source: Any, names: list[str]) -> Iterator[object]:
         self.is_own &= origins.is_builtin(source)
         yield origins.module_of(source), getattr(source, "__qualname__", None)
         if isinstance(source, FunctionType):
             names, namespace = origins.names_in(source.__code__), source.__globals__
+            self.codes += [] if origins.is_builtin(source) else [source.__code__]
             defaults = source.__defaults__, *(source.__kwdefaults__ or {}).items()
             cells = tuple(origins.closure_of(source))
             yield from self._describe((source.__code__, defaults, cells), names)
+        elif isinstance(source, type):
+            namespace = origins.members(source)
         else:
-            namespace = origins.members(source) if isinstance(source, type) else vars(source)
+            namespace = origins.globals_of(source, names)
         homes = list(map(vars, source.__mro__[:-1])) if isinstance(source, type) else [namespace]
         for name in names:
             if name in namespace:
@@ -147,6 +163,30 @@ class _Walk:
             yield from self._describe(tuple(home.get(name) for home in homes), names)
 
 
+def _is_only_described(code: Any) -> bool:
+    """Whether this is a class that machine code cannot hold, as it holds an exception's."""
+    return type(code) in (type, abc.ABCMeta, enum.EnumType) and not issubclass(code, BaseException)
+
+
+def _manners(cls: type) -> list[object]:
+    """What the compiler reads from the special methods of an attrs class."""
+    watched = [name for name in attrs.fields_dict(cls) if origins.watches_assignment(cls, name)]
+    is_guarded = origins.watches_assignment(cls, "")
+    return [origins.is_frozen(cls), is_guarded, watched, hasattr(cls, "__float__")]
+
+
+def _constants_in(library: ModuleType, names: list[str]) -> Iterator[object]:
+    """Those of these names, in it and in the modules that they lead to, that hold data."""
+    modules = [library]
+    for module in modules:
+        for name in (name for name in names if name in vars(module)):
+            value = vars(module)[name]
+            if isinstance(value, ModuleType) and value not in modules:
+                modules.append(value)
+            elif origins.is_constant(value):
+                yield module.__name__, name, _spelled(value)
+
+
 def _reached_through_super(cls: type, names: list[str]) -> list[str]:
     """hrl's own classes call super() only in Python."""
     methods = (
@@ -157,16 +197,18 @@ def _reached_through_super(cls: type, names: list[str]) -> list[str]:
 
 
 def _spelled(value: Any) -> object:
+    if isinstance(value, tuple):
+        return list(map(_spelled, value))
     if isinstance(value, np.ndarray | np.generic):
         contents = hashlib.sha256(value.tobytes()).digest()
         return type(value).__name__, repr(value.dtype), value.shape, contents
     return sorted(map(repr, value)) if isinstance(value, frozenset) else repr(value)
 
 
-_own_walks: dict[Any, _Walk] = {}
+_own_walks: dict[Any, Walk] = {}
 
 
-_settled: ContextVar[dict[type, _Walk] | None] = ContextVar("settled", default=None)
+_settled: ContextVar[dict[type, Walk] | None] = ContextVar("settled", default=None)
 
 
 @contextlib.contextmanager
@@ -179,14 +221,14 @@ def settled(walks: dict[type, Any]) -> Iterator[None]:
         _settled.reset(token)
 
 
-def _walked(thing: Any) -> _Walk:
+def walked(thing: Any) -> Walk:
     """hrl's own code is walked again only if one of its names has been given another value."""
     known = _settled.get() if isinstance(thing, type) else None
     if known is not None and thing in known:
         return known[thing]
     walk = _own_walks.get(thing)
     if walk is None or not walk.is_current():
-        walk = _Walk(thing)
+        walk = Walk(thing)
         if walk.is_own:
             _own_walks[thing] = walk
     if known is not None:

@@ -7,24 +7,25 @@ from types import FunctionType, MethodType
 from typing import Any
 
 import attrs
-import numba
 import numpy as np
-from numba.core import types
 
-from hrl.jit import bytecode, partials
-from hrl.jit.arrays import Borrowed, BorrowedVector
-from hrl.jit.fingerprint import digest, is_own
-from hrl.jit.frame import Node, SeriesType
+from hrl.jit import bytecode, nodes, partials
+from hrl.jit.fingerprint import Walk, digest, walked
 from hrl.jit.natives import flattened
-from hrl.jit.objects import FunctionField, Method, is_frozen, is_value, object_type
-from hrl.jit.origins import annotated, is_builtin, is_jitted
+from hrl.jit.nodes import Node
+from hrl.jit.origins import annotated, is_builtin, is_frozen, is_jitted, is_named_tuple
 from hrl.jit.state import assigning, fields_of, is_object, parts_of
 from hrl.jit.switch import Series, Switch
 
 SHAPE = {"shape": True}
 """Metadata for an integer or a flag that never changes, and that a long call may compile in."""
 
-_CODES = {types.boolean: "?7x", types.int64: "q", types.float64: "d"}
+_CODES = {"bool": "?7x", "int": "q", "float": "d"}
+_FITTING: dict[type, Any] = {
+    bool: bool | np.bool_,
+    int: int | np.integer,
+    float: float | int | np.floating | np.integer,
+}
 
 
 class Layout:
@@ -35,6 +36,7 @@ class Layout:
     Attributes:
         frees_closures: whether, in a switch, functions take their closures' data as arguments.
         has_freed: whether any does.
+        code: each class and function that it holds, with all that compiling it would freeze.
 
     The unchanging items of switches are not laid out again, if an `earlier` layout has them.
     """
@@ -48,7 +50,8 @@ class Layout:
         earlier: "Layout | None" = None,
     ) -> None:
         self._specialise, self.frees_closures, self._is_item = specialise, frees_closures, is_item
-        self.has_user_code = self.has_freed = False
+        self.has_freed = False
+        self.code: dict[Any, Walk] = {}
         self.objects: dict[int, Node] = {}
         self.links: list[Any] = []
         self._fixed: list[tuple[Node, Any]] = []
@@ -66,13 +69,25 @@ class Layout:
             unusable = arguments[self.arguments.index(None)]
             raise TypeError(f"Compiled code cannot use a {type(unusable).__name__}")
         self._place()
+        self.has_user_code = not all(walk.is_own for walk in self.code.values())
+
+    @property
+    def name(self) -> str:
+        """The same for two layouts, in any process, only if the same machine code serves both."""
+        return digest([node.name for node in self.arguments], self.links)
+
+    def _digest_of(self, code: Any) -> str:
+        if code not in self.code:
+            self.code[code] = walked(code)
+        return self.code[code].digest
 
     def _visit(self, value: Any, annotation: Any = None) -> Any:
         """The node of a value, or None if only Python can use it."""
         if isinstance(value, bool | int | float | np.bool_ | np.integer | np.floating):
-            return self._word(Node(_number_type(value, annotation)), value)
-        if kind := _array_type(value):
-            return self._word(Node(kind), value)
+            kind = _number_type(value, annotation)
+            return self._word(nodes.Number(kind.__name__, kind), value)
+        if array := _array_node(value):
+            return self._word(array, value)
         if isinstance(value, tuple):
             return self._visit_tuple(value)
         if isinstance(value, Switch):
@@ -85,17 +100,16 @@ class Layout:
             given, value = value, bytecode.with_data_as_arguments(value)
             self.has_freed |= value is not given
         if isinstance(value, FunctionType) or is_jitted(value):
-            self.has_user_code |= not is_own(value)
-            return Node(FunctionField(value))
+            return nodes.Function(self._digest_of(value), value)
         if isinstance(value, functools.partial):
             self._held.append(partials.as_method(value))  # Objects are known by their ids.
             return self._visit(self._held[-1])
         if isinstance(value, MethodType) and (owner := self._visit(value.__self__)):
-            self.has_user_code |= not is_own(value.__func__)
-            return Node(Method(owner.kind, value.__func__), [owner])
+            name = digest(owner.name, self._digest_of(value.__func__))
+            return nodes.Function(name, value.__func__, children=[owner])
         if isinstance(value, str):
-            return Node(types.literal(value)) if annotated(annotation) == "str" else None
-        return Node(types.none) if value is None else None
+            return nodes.Text(repr(value), value) if annotated(annotation) == "str" else None
+        return Node("None") if value is None else None
 
     def _word(self, node: Node, value: Any) -> Node:
         self._fixed.append((node, value))
@@ -105,11 +119,11 @@ class Layout:
         cls = type(value)
         hints = getattr(cls, "__annotations__", {})
         names = getattr(cls, "_fields", [""] * len(value))
-        self.has_user_code |= cls is not tuple and not is_builtin(cls)
         children = [self._visit(v, hints.get(name)) for name, v in zip(names, value, strict=True)]
         if None in children:
             return None
-        return Node(types.BaseTuple.from_types([c.kind for c in children], cls), children)
+        name = digest(cls is tuple or self._digest_of(cls), [child.name for child in children])
+        return nodes.Tuple(name, cls, children=children)
 
     def _visit_switch(self, switch: Switch) -> Node:
         if id(switch) not in self._switches:
@@ -118,7 +132,7 @@ class Layout:
             for i, item in enumerate(switch.items):
                 key: Any = i
                 if layout := self._layout_of(item):
-                    key = layout.arguments[0].kind, digest(layout.links)
+                    key = layout.name
                     branches.setdefault(key, Series()).append(layout)
                 else:
                     branches[key] = item
@@ -141,10 +155,10 @@ class Layout:
     def _visit_series(self, layouts: Series) -> Node:
         first, words = layouts[0], np.concatenate([layout.words for layout in layouts])
         self._held.append(words)
-        self.has_user_code |= first.has_user_code
+        self.code |= first.code
         self.has_freed |= any(layout.has_freed for layout in layouts)
-        kind = SeriesType(first.arguments[0], len(first.words), digest(first.links))
-        return self._word(Node(kind), words.ctypes.data)
+        node = nodes.Blocks(f"blocks of {first.name}", first.arguments[0], len(first.words))
+        return self._word(node, words.ctypes.data)
 
     def _visit_object(self, value: Any) -> Node:
         if id(value) not in self.objects:
@@ -155,7 +169,6 @@ class Layout:
                     " compiled. Pass it to that as an argument"
                 )
             self._open.add(id(value))
-            self.has_user_code |= not is_own(cls)
             # A user's methods might assign to a field that hrl's never do.
             specialise = self._specialise and is_builtin(cls)
             declared = attrs.fields_dict(cls)
@@ -166,17 +179,18 @@ class Layout:
                     if specialise and name in declared and "shape" in declared[name].metadata:
                         child.known = int(field)
                         self.links.append((name, child.known))
-            kind = object_type(cls, {name: child.kind for name, child in children.items()})
-            self.objects[id(value)] = Node(kind, list(children.values()), len(self.objects))
+            name = digest(self._digest_of(cls), [(n, child.name) for n, child in children.items()])
+            node = nodes.Object(name, cls, list(children), children=list(children.values()))
+            node.word, self.objects[id(value)] = len(self.objects), node
         self.links.append(self.objects[id(value)].word)
         return self.objects[id(value)]
 
     def _watch(self, owner: Any, name: str, node: Node) -> None:
         if is_frozen(type(owner)):
             return
-        if isinstance(node.kind, Borrowed):
+        if isinstance(node, nodes.Array):
             self._arrays.append([owner, name, node, getattr(owner, name)])
-        elif is_value(node.kind):
+        elif node.is_value():
             node.assignable = True
             self._assignable.append((owner, name, node))
             if not is_builtin(type(owner)):
@@ -191,18 +205,18 @@ class Layout:
                 return False
         for owner, name, node, known in self._arrays:
             array = getattr(owner, name)
-            if array is not known and _array_type(array) != node.kind:
+            if array is not known and getattr(_array_node(array), "name", None) != node.name:
                 return False
-        return all(_fits(getattr(o, name), node.kind) for o, name, node in self._users_numbers)
+        return all(_fits(getattr(o, name), node) for o, name, node in self._users_numbers)
 
     def _place(self) -> None:
-        self._assignable.sort(key=lambda entry: entry[2].kind not in _CODES)
-        self._owners = [owner for owner, _, node in self._assignable if node.kind in _CODES]
-        self._names = [name for _, name, node in self._assignable if node.kind in _CODES]
+        self._assignable.sort(key=lambda entry: entry[2].name not in _CODES)
+        self._owners = [owner for owner, _, node in self._assignable if node.name in _CODES]
+        self._names = [name for _, name, node in self._assignable if node.name in _CODES]
         self._assign = assigning(self._owners, self._names)
         self._tuples = self._assignable[len(self._names) :]
         moving = [leaf for *_, node in self._assignable for leaf in node.numbers()]
-        self._format = struct.Struct("=" + "".join(_CODES[node.kind] for node in moving))
+        self._format = struct.Struct("=" + "".join(_CODES[node.name] for node in moving))
         size = 0
         for node in moving + [node for node, _ in self._fixed]:
             if node.word < 0:
@@ -212,8 +226,8 @@ class Layout:
             self._write(node, value)
 
     def _write(self, node: Node, value: Any) -> None:
-        if not isinstance(node.kind, Borrowed):
-            struct.pack_into("=" + _CODES.get(node.kind, "q"), self.words, 8 * node.word, value)
+        if not isinstance(node, nodes.Array):
+            struct.pack_into("=" + _CODES.get(node.name, "q"), self.words, 8 * node.word, value)
         else:
             words = value.ctypes.data, *value.shape, *value.strides
             self.words[node.word : node.word + node.size] = words[: node.size]
@@ -238,39 +252,37 @@ class Layout:
             object.__setattr__(owner, name, _rebuild(node, values))
 
 
-def _array_type(value: Any) -> Borrowed | None:
+def _array_node(value: Any) -> nodes.Array | None:
     if not isinstance(value, np.ndarray) or isinstance(value, np.ma.MaskedArray | np.matrix):
         return None
-    return _borrowed(value.dtype, value.ndim, value.flags.writeable, value.flags.c_contiguous)
+    dtype, flags = value.dtype, value.flags
+    if dtype.kind not in "biufV" or not value.ndim or not dtype.isnative:
+        return None
+    kind = dtype, value.ndim, flags.writeable, flags.c_contiguous
+    return nodes.Array(_spelled(*kind), *kind)
 
 
 @functools.cache
-def _borrowed(dtype: np.dtype, ndim: int, writeable: bool, contiguous: bool) -> Borrowed | None:
-    if dtype.kind not in "biufV" or not ndim or not dtype.isnative:
-        return None
-    cls = BorrowedVector if ndim == 1 else Borrowed
-    return cls(numba.from_dtype(dtype), ndim, not writeable, "C" if contiguous else "A")
+def _spelled(*kind: Any) -> str:
+    return repr(kind)
 
 
-def _fits(value: Any, kind: Any) -> bool:
-    """Whether words of this kind hold the value without loss."""
-    if kind is types.float64:
-        return isinstance(value, float | int | np.floating | np.integer)
-    if kind is types.int64:
-        return isinstance(value, int | np.integer)
-    if kind is types.boolean:
-        return isinstance(value, bool | np.bool_)
-    return isinstance(value, tuple) and len(value) == len(kind) and all(map(_fits, value, kind))
+def _fits(value: Any, node: Node) -> bool:
+    """Whether the node's words hold the value without loss."""
+    if isinstance(node, nodes.Number):
+        return isinstance(value, _FITTING[node.kind])
+    is_alike = isinstance(value, tuple) and len(value) == len(node.children)
+    return is_alike and all(map(_fits, value, node.children))
 
 
-def _number_type(value: Any, annotation: Any) -> Any:
+def _number_type(value: Any, annotation: Any) -> type:
     if annotated(annotation) == "float" or isinstance(value, float | np.floating):
-        return types.float64
-    return types.boolean if isinstance(value, bool | np.bool_) else types.int64
+        return float
+    return bool if isinstance(value, bool | np.bool_) else int
 
 
 def _rebuild(node: Node, values: Iterator[Any]) -> Any:
-    if not isinstance(node.kind, types.BaseTuple):
+    if not isinstance(node, nodes.Tuple):
         return next(values)
     items = [_rebuild(child, values) for child in node.children]
-    return node.kind.instance_class(*items) if hasattr(node.kind, "fields") else tuple(items)
+    return node.cls(*items) if is_named_tuple(node.cls) else tuple(items)

@@ -5,6 +5,7 @@ import functools
 import inspect
 import sys
 import sysconfig
+from collections.abc import Iterable
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -120,9 +121,18 @@ def members(cls: type) -> dict[str, Any]:
     }
 
 
-def namespace_of(thing: Any) -> dict[str, Any]:
+def globals_of(module: ModuleType, names: Iterable[str]) -> dict[str, Any]:
+    """With any of these names that one of hrl's packages imports only when it is asked for it."""
+    for name in (
+        set(getattr(module, "__all__", ())).intersection(names) if is_builtin(module) else ()
+    ):
+        getattr(module, name)
+    return vars(module)
+
+
+def namespace_of(thing: Any, names: list[str]) -> dict[str, Any]:
     if isinstance(thing, ModuleType):
-        return vars(thing)
+        return globals_of(thing, names)
     return {name: getattr(thing, name, None) for name in members(thing)}
 
 
@@ -151,3 +161,48 @@ def captured_by(function: Any) -> list[Any]:
 def is_twin(function: FunctionType) -> bool:
     """Whether this is a copy of a function that was made for the compiler."""
     return TWIN in function.__globals__
+
+
+def fixed_signatures(jitted: Any) -> list[Any]:
+    """Those that a function under `numba.njit` was given, and is held to."""
+    return [] if getattr(jitted, "_can_compile", True) else jitted.nopython_signatures
+
+
+def is_frozen(cls: type) -> bool:
+    return cls.__setattr__.__name__ == "_frozen_setattrs"
+
+
+def watches_assignment(cls: type, name: str) -> bool:
+    """Whether Python would run some code of the user's on assigning to this field."""
+    setter = cls.__setattr__
+    if not isinstance(setter, FunctionType):
+        return False
+    if not setter.__globals__["__name__"].startswith("attr."):
+        return True
+    field = attrs.fields_dict(cls).get(name)
+    if field is None or field.on_setattr is attrs.setters.NO_OP or is_builtin(declares(cls, name)):
+        return False
+    return bool(field.on_setattr or field.validator) or field.converter not in (None, float)
+
+
+def has_own_operators(named_tuple: Any) -> bool:
+    """numba would pass over a `__new__` or an `__eq__` that a user has written."""
+    members = (item for base in named_tuple.__mro__ for item in vars(base).items())
+    functions = ((name, getattr(member, "__func__", member)) for name, member in members)
+    return any(
+        name.startswith("__")
+        and name not in ("__repr__", "__str__")
+        and isinstance(function, FunctionType)
+        and is_users(function)
+        and not module_of(function).startswith("namedtuple_")
+        for name, function in functions
+    )
+
+
+def places(codes: Iterable[CodeType]) -> list[tuple[str, int]]:
+    """The file and line of each instruction, nested code's included."""
+    found = []
+    for code in codes:
+        found += [(code.co_filename, line or 0) for line, *_ in code.co_positions()]
+        found += places(constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return found

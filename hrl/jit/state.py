@@ -16,8 +16,7 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from hrl.jit.objects import is_frozen
-from hrl.jit.origins import is_builtin
+from hrl.jit.origins import is_builtin, is_frozen
 
 SCRATCH = {"scratch": True}
 """Metadata for a field whose contents have no bearing on what follows. It is not kept."""

@@ -11,8 +11,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
-import yaml
 
 from hrl.results import scores
 from hrl.results.job import Columns, Job
@@ -35,6 +33,8 @@ def _checksum(manifest: dict[str, Any]) -> int:
 
 def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:
     """The contents of each file, by name."""
+    import yaml  # As with Parquet, a run that stores nothing does without it.
+
     with ThreadPoolExecutor(1) as pool:  # Arrow does its work without the GIL.
         tables = {f"{log}.parquet": pool.submit(_parquet, job, log) for log in job.logs}
         agents = [holder.files() for holder in job.agents]
@@ -75,6 +75,8 @@ def _agent_files(i: int) -> list[str]:
 
 
 def _parquet(job: Job, log: str) -> bytes:
+    import pyarrow.parquet as pq
+
     columns, sink = job.read(log), pa.BufferOutputStream()
     whole = {name: "DELTA_BINARY_PACKED" for name, c in columns.items() if c.dtype.kind == "i"}
     table = pa.table(columns)
@@ -132,6 +134,8 @@ class StoredBatch:
             self.contents(name)
 
     def read(self, log: str, columns: Sequence[str] | None = None) -> Columns:
+        import pyarrow.parquet as pq
+
         file = pq.ParquetFile(pa.BufferReader(self.contents(f"{log}.parquet")))
         table = file.read(columns, use_threads=False)
         return {name: table[name].to_numpy() for name in table.column_names}

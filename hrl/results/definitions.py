@@ -1,12 +1,13 @@
 """Names classes and functions, and finds them again among those that this process has defined.
 
-Nothing is imported, and nothing is called.
+Nothing but hrl itself is imported, and nothing is called.
 """
 
 import enum
 import functools
 import gc
 import hashlib
+import importlib
 import sys
 from collections.abc import Iterator
 from types import CodeType, FunctionType
@@ -51,8 +52,16 @@ def _bytecode_digest(code: CodeType) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
+@functools.cache
+def _import_hrl() -> None:
+    """Its packages import their parts only as these are used."""
+    for package in map(importlib.import_module, ("hrl", "hrl.envs", "hrl.discovery")):
+        jit.globals_of(package, package.__all__)
+
+
 def named(module: str, path: str) -> Any:
     """What a module that has been imported holds under a dotted name, or None."""
+    _import_hrl()
     found = sys.modules.get(module)
     for name in path.split("."):
         found = vars(found).get(name) if isinstance(found, type | type(sys)) else None
@@ -80,6 +89,7 @@ class Definitions:
     @functools.cached_property
     def _classes(self) -> dict[tuple[str, ...], list[type]]:
         classes: dict[tuple[str, ...], list[type]] = {}
+        _import_hrl()
         for cls in jit.parts_of(object, type.__subclasses__):
             if not jit.is_builtin(cls) or is_rebuildable(cls):
                 classes.setdefault(tuple(name_of(cls)[:2]), []).append(cls)
@@ -88,6 +98,7 @@ class Definitions:
     @functools.cached_property
     def _codes(self) -> dict[tuple[str, str], list[tuple[CodeType, dict[str, Any]]]]:
         codes: dict[tuple[str, str], list[Any]] = {}
+        _import_hrl()
         gc.unfreeze()  # Or those that the command had imported would not be listed.
         functions = (x for x in gc.get_objects() if type(x) is FunctionType)
         for function in (f for f in functions if not jit.is_library(f) and not jit.is_twin(f)):

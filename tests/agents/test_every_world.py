@@ -68,7 +68,7 @@ def cells():
 
 
 def test_the_table_has_every_agent():
-    kinds = [x for x in map(vars(hrl).get, hrl.__all__) if isinstance(x, type)]
+    kinds = [x for x in (getattr(hrl, name) for name in hrl.__all__) if isinstance(x, type)]
     agents = {x.__name__ for x in kinds if issubclass(x, hrl.Agent)}
     assert {name for name, *_ in cells()} == agents - {"Agent", "Learner", "QLearning"} == {*AGENTS}
 

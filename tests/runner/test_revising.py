@@ -9,7 +9,7 @@ import pytest
 from worlds import Ring, ring_index, ring_live, ring_mdp, ring_options
 
 import hrl
-from hrl.jit import entry
+from hrl.jit import entries
 
 MDP = ring_mdp()
 
@@ -133,8 +133,8 @@ def test_options_of_one_form_compile_once_and_may_be_many():
         return hrl.run(Ring(), agent, steps=400).q["Revising"]
 
     learned(1)
-    compiled, q = len(entry._entries), learned(20)
-    assert len(entry._entries) == compiled and q.shape == (1, 12, 83)
+    compiled, q = len(entries._entries), learned(20)
+    assert len(entries._entries) == compiled and q.shape == (1, 12, 83)
     with hrl.uncompiled():
         assert np.array_equal(q, learned(20))
 

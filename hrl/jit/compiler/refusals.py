@@ -7,10 +7,7 @@ from typing import Any
 import numpy as np
 from numba.core import compiler_machinery, errors, ir, ir_utils, types
 
-USE_RNG = (
-    "the global generators of numpy.random and random are not fixed by a run's seed. Draw from"
-    " rng, or in an agent self.rng, which have random(), integers(n) and normal()"
-)
+from hrl.jit.errors import USE_RNG
 
 
 class _Refusal(compiler_machinery.AnalysisPass):

@@ -6,7 +6,7 @@ import numpy as np
 from numba.core import cgutils, ir, types
 from numba.np import arrayobj
 
-from hrl.jit.faithful.base import FLOAT, WORD, Checking
+from hrl.jit.compiler.faithful.base import FLOAT, WORD, Checking
 
 
 class Items(Checking):

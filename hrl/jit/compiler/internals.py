@@ -5,6 +5,7 @@ numba would optimise each function with all its callees, and make machine code o
 level of a call. Only the entry point is ever run, so doing that just once is several times faster.
 """
 
+import collections
 import contextlib
 import os
 import re
@@ -13,7 +14,11 @@ from typing import Any
 
 import numba
 from llvmlite import binding
-from numba.core import caching, codegen
+from numba.core import codegen, environment, imputils
+from numba.core.typing import templates
+
+from hrl.jit import origins
+from hrl.jit.machine_code import MachineCode
 
 IS_TESTED = numba.version_info.short == (0, 68) and os.environ.get("HRL_STOCK_NUMBA") != "1"
 _environments: dict[str, Any] = {}
@@ -25,31 +30,37 @@ def defer_machine_code(state: Any) -> None:
         state.library = _Fragment(state.targetctx.codegen(), "fragment")
 
 
-def keep_on_disk(dispatcher: Any) -> None:
-    with contextlib.suppress(RuntimeError):  # No folder can be written.
-        if IS_TESTED:
-            dispatcher._cache = _ForgivingCache(dispatcher.py_func)
-        else:
+def fall_back_on_numbas_cache(dispatcher: Any) -> None:
+    if not IS_TESTED:
+        with contextlib.suppress(RuntimeError):  # No folder can be written.
             dispatcher.enable_caching()
 
 
-def fixed_signatures(jitted: Any) -> list[Any]:
-    """Those that a function under `numba.njit` was given, and is held to."""
-    return [] if getattr(jitted, "_can_compile", True) else jitted.nopython_signatures
+def machine_code(result: Any) -> MachineCode | None:
+    """That of an entry point, unless it holds an address or reads an object of this process."""
+    if not IS_TESTED or result.library.has_dynamic_globals:
+        return None
+    module = result.library._final_module
+    mentions = collections.Counter(re.findall(r'@"?(_ZN08NumbaEnv[^\s",)]+)', str(module)))
+    used = [name for name, count in mentions.items() if count > 1]
+    if any(getattr(environment.lookup_environment(name), "consts", True) for name in used):
+        return None
+    symbols = [*module.functions, *module.global_variables]
+    needs = [x.name for x in symbols if x.is_declaration and not x.name.startswith("llvm.")]
+    wrapper = result.fndesc.llvm_cpython_wrapper_name
+    return MachineCode(result.library._get_compiled_object(), wrapper, used, needs, [])
 
 
-class _ForgivingCache(caching.FunctionCache if IS_TESTED else object):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return super().load_overload(signature, context)
-        except Exception:  # A damaged pickle can raise anything.
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
+def is_extended() -> bool:
+    """Whether another package may have taught numba something that it has used.
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with contextlib.suppress(Exception):
-            super().save_overload(signature, result)
+    No fingerprint sees that.
+    """
+    typing, lowering = templates.builtin_registry, imputils.builtin_registry
+    used = (x for x in typing.functions + typing.attributes if getattr(x, "_impl_cache", True))
+    code = [getattr(template, "_overload_func", template) for template in used]
+    code += [row[0] for row in lowering.functions + lowering.getattrs + lowering.casts]
+    return any(map(origins.is_users, code))
 
 
 class _Deferring:

@@ -8,7 +8,6 @@ import operator
 from types import FunctionType
 from typing import Any
 
-import attrs
 from llvmlite import ir
 from numba.core import errors, types
 from numba.core.imputils import (
@@ -20,11 +19,11 @@ from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import models, register_model
 
-from hrl.jit import arrays
+from hrl.jit.compiler import arrays
+from hrl.jit.compiler.functions import dispatcher
+from hrl.jit.compiler.pipeline import caller_is_checked
 from hrl.jit.fingerprint import digest, fingerprint
-from hrl.jit.functions import dispatcher
-from hrl.jit.origins import declares, is_builtin, is_constant, members, serial
-from hrl.jit.pipeline import caller_is_checked
+from hrl.jit.origins import is_builtin, is_constant, is_frozen, members, serial, watches_assignment
 
 
 class ObjectType(types.Type):
@@ -160,7 +159,7 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) 
             f"cannot assign to {this.cls.__name__}.{name}: only numbers and tuples of numbers, in"
             " a class that is not frozen, can be replaced (write into an array with [:] =)"
         )
-    if _watches_assignment(this.cls, name):
+    if watches_assignment(this.cls, name):
         raise errors.TypingError(
             f"cannot assign to {this.cls.__name__}.{name}: compiled code would skip its converter,"
             " validator or __setattr__. Declare it with on_setattr=attrs.setters.NO_OP"
@@ -168,26 +167,9 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) 
     builder.store(arguments[1], this.pointer_to(name, context, builder, arguments[0]))
 
 
-def _watches_assignment(cls: type, name: str) -> bool:
-    """Whether Python would run some code of the user's on assigning to this field."""
-    setter = cls.__setattr__
-    if not isinstance(setter, FunctionType):
-        return False
-    if not setter.__globals__["__name__"].startswith("attr."):
-        return True
-    field = attrs.fields_dict(cls).get(name)
-    if field is None or field.on_setattr is attrs.setters.NO_OP or is_builtin(declares(cls, name)):
-        return False
-    return bool(field.on_setattr or field.validator) or field.converter not in (None, float)
-
-
 @lower_builtin(operator.is_, ObjectType, ObjectType)
 def _is(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.icmp_unsigned("==", *arguments)
-
-
-def is_frozen(cls: type) -> bool:
-    return cls.__setattr__.__name__ == "_frozen_setattrs"
 
 
 def is_value(kind: Any) -> bool:

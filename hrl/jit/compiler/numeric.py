@@ -7,7 +7,7 @@ from numba.core import types
 from numba.core.imputils import lower_cast
 from numba.extending import overload
 
-from hrl.jit.objects import ObjectType, emit_call
+from hrl.jit.compiler.objects import ObjectType, emit_call
 
 
 @lower_cast(ObjectType, types.Float)

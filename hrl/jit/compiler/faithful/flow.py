@@ -6,8 +6,8 @@ from typing import Any
 from llvmlite import ir as llvm
 from numba.core import analysis, cgutils, ir, types
 
-from hrl.jit import interrupts
-from hrl.jit.faithful.base import WORD, Checking
+from hrl.jit.compiler import python
+from hrl.jit.compiler.faithful.base import WORD, Checking
 
 _TURNS = 64
 
@@ -59,7 +59,7 @@ class Flow(Checking):
             builder.store(now, self.second)
             is_later = builder.icmp_signed("!=", before, now)
             with builder.if_then(builder.and_(is_later, cgutils.is_not_null(builder, before))):
-                interrupts.emit_poll(self.context, builder)
+                python.emit_poll(self.context, builder)
 
     def lower_inst(self, statement: Any) -> None:
         target = statement.target if isinstance(statement, ir.Assign) else None

@@ -1,51 +1,59 @@
 """The code that makes objects on the stack out of a block of words, and writes them back."""
 
 import operator
-from collections.abc import Iterator
 from typing import Any
 
-import attrs
+import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from hrl.jit import arrays
-from hrl.jit.objects import Method, ObjectType
+from hrl.jit import nodes
+from hrl.jit.compiler import arrays
+from hrl.jit.compiler.objects import FunctionField, Method, object_type
+from hrl.jit.fingerprint import digest
+from hrl.jit.nodes import Node
 
 _WORD = ir.IntType(64)
+_NUMBERS = {bool: types.boolean, int: types.int64, float: types.float64}
 
 
-@attrs.define(eq=False)
-class Node:
-    """A value's type in compiled code, and where its parts lie in the block."""
+class Kinds(dict[Node, Any]):
+    """The type of each node."""
 
-    kind: Any
-    children: list["Node"] = attrs.Factory(list)
-    word: int = -1
-    assignable: bool = False
-    known: int | None = None
-    """Its value, where that is compiled in."""
+    def __missing__(self, node: Node) -> Any:
+        self[node] = self._of(node, [self[child] for child in node.children])
+        return self[node]
 
-    @property
-    def size(self) -> int:
-        """Its words. An array has its address, its shape and, unless it is contiguous, strides."""
-        if not isinstance(self.kind, arrays.Borrowed):
-            return 1
-        return 1 + self.kind.ndim * (1 if self.kind.layout == "C" else 2)
-
-    def numbers(self) -> Iterator["Node"]:
-        if isinstance(self.kind, types.Number | types.Boolean):
-            yield self
-        for child in self.children:
-            yield from child.numbers()
+    def _of(self, node: Node, children: list[Any]) -> Any:
+        match node:
+            case nodes.Number():
+                return _NUMBERS[node.kind]
+            case nodes.Array():
+                cls = arrays.BorrowedVector if node.ndim == 1 else arrays.Borrowed
+                layout = "C" if node.is_contiguous else "A"
+                return cls(numba.from_dtype(node.dtype), node.ndim, not node.is_writeable, layout)
+            case nodes.Tuple():
+                return types.BaseTuple.from_types(children, node.cls)
+            case nodes.Object():
+                return object_type(node.cls, dict(zip(node.fields, children, strict=True)))
+            case nodes.Function() if children:
+                return Method(children[0], node.function)
+            case nodes.Function():
+                return FunctionField(node.function)
+            case nodes.Text():
+                return types.literal(node.text)
+            case nodes.Blocks():
+                return SeriesType(node, self)
+        return types.none
 
 
 class Frame:
     """Emits the code that copies objects from the words to the stack, and back."""
 
-    def __init__(self, context: Any, builder: Any, address: Any) -> None:
-        self.context, self.builder = context, builder
+    def __init__(self, context: Any, builder: Any, address: Any, kinds: Kinds) -> None:
+        self.context, self.builder, self.kinds = context, builder, kinds
         self.words = builder.inttoptr(address, _WORD.as_pointer())
         self.objects: dict[Node, Any] = {}
 
@@ -54,8 +62,8 @@ class Frame:
         return self.builder.bitcast(pointer, self.context.get_data_type(kind).as_pointer())
 
     def read(self, node: Node) -> Any:
-        context, builder, kind = self.context, self.builder, node.kind
-        if isinstance(kind, ObjectType):
+        context, builder, kind = self.context, self.builder, self.kinds[node]
+        if isinstance(node, nodes.Object):
             return self.read_object(node)
         if isinstance(kind, Method):
             return self.read(node.children[0])
@@ -67,7 +75,7 @@ class Frame:
             return arrays.make(
                 context, builder, kind, start, sizes[: kind.ndim], sizes[kind.ndim :]
             )
-        if node.known is not None:
+        if isinstance(node, nodes.Number) and node.known is not None:
             return context.get_constant(kind, node.known)
         if node.word < 0:
             return context.get_constant_null(kind)
@@ -75,16 +83,17 @@ class Frame:
 
     def read_object(self, node: Node) -> Any:
         if node not in self.objects:
-            struct = cgutils.alloca_once(self.builder, node.kind.struct(self.context))
+            struct = cgutils.alloca_once(self.builder, self.kinds[node].struct(self.context))
             self.objects[node] = self.builder.bitcast(struct, cgutils.voidptr_t)
             for pointer, child in self.fields(node):
                 self.builder.store(self.read(child), pointer)
         return self.objects[node]
 
     def fields(self, node: Node) -> list[tuple[Any, Node]]:
+        kind = self.kinds[node]
         return [
-            (node.kind.pointer_to(name, self.context, self.builder, self.objects[node]), child)
-            for name, child in zip(node.kind.fields, node.children, strict=True)
+            (kind.pointer_to(name, self.context, self.builder, self.objects[node]), child)
+            for name, child in zip(kind.fields, node.children, strict=True)
         ]
 
     def write_back(self) -> None:
@@ -94,18 +103,16 @@ class Frame:
                     self.write(child, self.builder.load(pointer))
 
     def write(self, node: Node, value: Any) -> None:
-        if not isinstance(node.kind, types.BaseTuple):
-            self.context.pack_value(self.builder, node.kind, value, self.word(node.word, node.kind))
+        if not isinstance(kind := self.kinds[node], types.BaseTuple):
+            self.context.pack_value(self.builder, kind, value, self.word(node.word, kind))
         for position, child in enumerate(node.children):
             self.write(child, self.builder.extract_value(value, position))
 
 
 class SeriesType(types.Type):
-    """Unchanging objects of one type, whose blocks of `width` words lie end to end."""
-
-    def __init__(self, item: Node, width: int, links: str) -> None:
-        self.item, self.width = item, width
-        super().__init__(f"series({item.kind}, {links})")
+    def __init__(self, blocks: nodes.Blocks, kinds: Kinds) -> None:
+        self.blocks, self.kinds, self.item = blocks, kinds, kinds[blocks.item]
+        super().__init__(f"series({self.item}, {digest(blocks.name)})")
 
 
 register_model(SeriesType)(models.OpaqueModel)
@@ -115,13 +122,13 @@ register_model(SeriesType)(models.OpaqueModel)
 class _ItemType(AbstractTemplate):
     def generic(self, arguments: Any, keywords: Any) -> Any:
         series = arguments[0]
-        return series.item.kind(series, types.int64) if isinstance(series, SeriesType) else None
+        return series.item(series, types.int64) if isinstance(series, SeriesType) else None
 
 
 @lower_builtin(operator.getitem, SeriesType, types.int64)
 def _item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """The item is made on the stack of the function that asks for it, which must not return it."""
     series = signature.args[0]
-    offset = builder.mul(values[1], _WORD(8 * series.width))
+    offset = builder.mul(values[1], _WORD(8 * series.blocks.width))
     address = builder.add(builder.ptrtoint(values[0], _WORD), offset)
-    return Frame(context, builder, address).read(series.item)
+    return Frame(context, builder, address, series.kinds).read(series.blocks.item)

@@ -8,10 +8,10 @@ from typing import Any
 
 from numba.core import compiler_machinery, typed_passes
 
-from hrl.jit.errors import blamed_on
-from hrl.jit.faithful.arithmetic import Arithmetic
-from hrl.jit.faithful.flow import Flow
-from hrl.jit.faithful.items import Items
+from hrl.jit.compiler.faithful.arithmetic import Arithmetic
+from hrl.jit.compiler.faithful.flow import Flow
+from hrl.jit.compiler.faithful.items import Items
+from hrl.jit.compiler.reports import blamed_on
 
 
 class _Lower(Flow, Arithmetic, Items):

@@ -12,19 +12,12 @@ import numpy as np
 from numba.core import errors, types
 from numba.extending import models, register_model, typeof_impl
 
-from hrl.jit import bytecode, internals, origins, partials
+from hrl.jit import bytecode, origins, partials
+from hrl.jit.compiler.pipeline import FaithfulPipeline, Pipeline
 from hrl.jit.fingerprint import digest, fingerprint
-from hrl.jit.natives import F
-from hrl.jit.pipeline import FaithfulPipeline, Pipeline
 
 _FRAGMENT = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _dispatchers: dict[str, Any] = {}
-
-
-def large(function: F) -> F:
-    """Marks a function that is not worth copying into each of its callers."""
-    function.is_large = True  # type: ignore[attr-defined]
-    return function
 
 
 def dispatcher(given: Any, checked: bool = False) -> Any:
@@ -74,7 +67,7 @@ def dispatcher(given: Any, checked: bool = False) -> Any:
         namespace.update(translation.of_names(function.__globals__))
         for cell, value in zip(cells, origins.closure_of(function), strict=True):
             cell.cell_contents = translation.of(value)
-        if jitted and (signatures := internals.fixed_signatures(jitted)):
+        if jitted and (signatures := origins.fixed_signatures(jitted)):
             for signature in signatures:
                 compiled.compile(signature)
             compiled.disable_compile()
@@ -132,7 +125,7 @@ class _Translation:
 
     def of(self, value: Any) -> Any:
         if origins.is_named_tuple(value):
-            return _stand_in(value)() if _has_own_operators(value) else _constructor(value)
+            return _stand_in(value)() if origins.has_own_operators(value) else _constructor(value)
         if isinstance(value, functools.partial):
             return dispatcher(partials.as_function(value), self.checked)
         if origins.is_jitted(value) or (
@@ -143,7 +136,7 @@ class _Translation:
             return _admitted(value)
         if value not in self.modules:
             module = self.modules[value] = ModuleType(value.__name__)
-            vars(module).update(self.of_names(origins.namespace_of(value)))
+            vars(module).update(self.of_names(origins.namespace_of(value, self.names)))
         return self.modules[value]
 
 
@@ -156,20 +149,6 @@ def _admitted(value: Any) -> Any:
     if callable(value) or isinstance(value, ModuleType):
         return value
     return _stand_in(type(value))()
-
-
-def _has_own_operators(named_tuple: Any) -> bool:
-    """numba would pass over a `__new__` or an `__eq__` that a user has written."""
-    members = (item for base in named_tuple.__mro__ for item in vars(base).items())
-    functions = ((name, getattr(member, "__func__", member)) for name, member in members)
-    return any(
-        name.startswith("__")
-        and name not in ("__repr__", "__str__")
-        and isinstance(function, FunctionType)
-        and origins.is_users(function)
-        and not origins.module_of(function).startswith("namedtuple_")
-        for name, function in functions
-    )
 
 
 def _stand_in(cls: type) -> type:

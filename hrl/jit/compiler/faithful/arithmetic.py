@@ -6,7 +6,7 @@ from typing import Any
 
 from numba.core import cgutils, ir, types
 
-from hrl.jit.faithful.base import FLOAT, WORD, Checking
+from hrl.jit.compiler.faithful.base import FLOAT, WORD, Checking
 
 _TOO_LARGE = (
     "an integer here needs more than the 64 bits of compiled code. Use floats, smaller numbers, or"

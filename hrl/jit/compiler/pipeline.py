@@ -4,10 +4,11 @@ from typing import Any
 
 from numba.core import compiler, config, ir, typed_passes, untyped_passes
 
-from hrl.jit import internals, interrupts
-from hrl.jit.errors import blamed_on
-from hrl.jit.faithful import FaithfulLowering
-from hrl.jit.refusals import RefuseGlobalRandomness, RefuseOtherMeanings, RefuseTruncation
+from hrl.jit import interrupts
+from hrl.jit.compiler import internals
+from hrl.jit.compiler.faithful import FaithfulLowering
+from hrl.jit.compiler.refusals import RefuseGlobalRandomness, RefuseOtherMeanings, RefuseTruncation
+from hrl.jit.compiler.reports import blamed_on
 
 ALWAYS_CHECKED = config.BOUNDSCHECK
 _compiling: list[Any] = []

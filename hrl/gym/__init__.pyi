@@ -1,0 +1,2 @@
+from .env import WorldEnv as WorldEnv
+from .wrapper import OptionWrapper as OptionWrapper
