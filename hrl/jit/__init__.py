@@ -43,6 +43,7 @@ from hrl.jit.origins import (
     module_of,
     names_in,
 )
+from hrl.jit.repeats import Repeats
 from hrl.jit.state import (
     SCRATCH,
     Moment,
@@ -66,6 +67,7 @@ __all__ = [
     "CompileError",
     "Compiled",
     "Moment",
+    "Repeats",
     "Snapshot",
     "Switch",
     "all_parts",

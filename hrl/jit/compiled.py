@@ -42,32 +42,30 @@ class Compiled:
         self._lay_out()
 
     def _lay_out(self, earlier: Layout | None = None) -> None:
-        self._layout = Layout(
-            self.arguments, self.specialise, self._frees_closures, earlier=earlier
-        )
-        self._address = self._layout.words.ctypes.data
+        self.layout = Layout(self.arguments, self.specialise, self._frees_closures, earlier=earlier)
+        self._address = self.layout.words.ctypes.data
         self._entry: Entry | None = None
 
     def follow(self, specialise: bool) -> None:
         """Lay out again, after any change to the arguments."""
         self.specialise = specialise
-        self._lay_out(self._layout)
+        self._lay_out(self.layout)
 
     def as_identity(self) -> Any:
         return self.function, self.arguments
 
     @property
     def has_user_code(self) -> bool:
-        return self._layout.has_user_code
+        return self.layout.has_user_code
 
     def compile(self) -> None:
         """Compile now, or fetch from the cache, in place of at the first call."""
         if self._entry is not None or self.interpreted:
             return
         try:
-            self._entry = entry_for(self.function, self._layout)
+            self._entry = entry_for(self.function, self.layout)
         except CompileError:
-            if not self._layout.has_freed:
+            if not self.layout.has_freed:
                 raise
             # Some code needs a constant, as in an index into a tuple of mixed types.
             self._frees_closures = False
@@ -77,13 +75,23 @@ class Compiled:
     def __call__(self) -> Any:
         if self.interpreted:
             return self.function(*self.arguments)
-        if self._layout.has_user_code and not self._layout.is_current():
+        self.store()
+        result = self.run()
+        self.layout.load()
+        return result
+
+    def store(self) -> None:
+        """Bring the layout and its code up to date with the arguments."""
+        if self.layout.has_user_code and not self.layout.is_current():
             self._lay_out()
         self.compile()
+        self.layout.store()
+
+    def run(self) -> Any:
+        """Call the machine code, on the words as they stand."""
         assert self._entry is not None
-        self._layout.store()
         try:
-            result = self._entry.call(self._address)
+            return self._entry.call(self._address)
         except Exception as error:
             self._entry.relocate(error)
             if isinstance(error, IndexError | ZeroDivisionError):
@@ -91,8 +99,6 @@ class Compiled:
                     "This was raised in compiled code. To see the line, use hrl.uncompiled()."
                 )
             raise
-        self._layout.load()
-        return result
 
 
 def call(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -36,6 +36,7 @@ class Layout:
     Attributes:
         frees_closures: whether, in a switch, functions take their closures' data as arguments.
         has_freed: whether any does.
+        assignable: the owner, name and node of each field of numbers that can be assigned to.
         code: each class and function that it holds, with all that compiling it would freeze.
 
     The unchanging items of switches are not laid out again, if an `earlier` layout has them.
@@ -55,7 +56,7 @@ class Layout:
         self.objects: dict[int, Node] = {}
         self.links: list[Any] = []
         self._fixed: list[tuple[Node, Any]] = []
-        self._assignable: list[tuple[Any, str, Node]] = []
+        self.assignable: list[tuple[Any, str, Node]] = []
         self._arrays: list[list[Any]] = []
         self._others: list[tuple[Any, str, Any]] = []
         self._users_numbers: list[tuple[Any, str, Node]] = []
@@ -192,7 +193,7 @@ class Layout:
             self._arrays.append([owner, name, node, getattr(owner, name)])
         elif node.is_value():
             node.assignable = True
-            self._assignable.append((owner, name, node))
+            self.assignable.append((owner, name, node))
             if not is_builtin(type(owner)):
                 self._users_numbers.append((owner, name, node))
         else:
@@ -210,12 +211,12 @@ class Layout:
         return all(_fits(getattr(o, name), node) for o, name, node in self._users_numbers)
 
     def _place(self) -> None:
-        self._assignable.sort(key=lambda entry: entry[2].name not in _CODES)
-        self._owners = [owner for owner, _, node in self._assignable if node.name in _CODES]
-        self._names = [name for _, name, node in self._assignable if node.name in _CODES]
-        self._assign = assigning(self._owners, self._names)
-        self._tuples = self._assignable[len(self._names) :]
-        moving = [leaf for *_, node in self._assignable for leaf in node.numbers()]
+        self.assignable.sort(key=lambda entry: entry[2].name not in _CODES)
+        self._owners = [owner for owner, _, node in self.assignable if node.name in _CODES]
+        self._names = [name for _, name, node in self.assignable if node.name in _CODES]
+        self._assign = assigning([x[0] for x in self.assignable], [x[1] for x in self.assignable])
+        self._tuples = self.assignable[len(self._names) :]
+        moving = [leaf for *_, node in self.assignable for leaf in node.numbers()]
         self._format = struct.Struct("=" + "".join(_CODES[node.name] for node in moving))
         size = 0
         for node in moving + [node for node, _ in self._fixed]:
@@ -244,12 +245,17 @@ class Layout:
                 entry[3] = getattr(owner, name)
                 self._write(node, entry[3])
 
+    def values(self) -> tuple[Any, ...]:
+        """Those of the `assignable` fields, as the words have them."""
+        numbers = self._format.unpack_from(self.words)
+        if not self._tuples:
+            return numbers
+        rest = iter(numbers[len(self._names) :])
+        return *numbers[: len(self._names)], *(_rebuild(node, rest) for *_, node in self._tuples)
+
     def load(self) -> None:
         """Bring the objects up to date with what compiled code has assigned."""
-        values = iter(self._format.unpack_from(self.words))
-        self._assign(values)
-        for owner, name, node in self._tuples:
-            object.__setattr__(owner, name, _rebuild(node, values))
+        self._assign(self.values())
 
 
 def _array_node(value: Any) -> nodes.Array | None:

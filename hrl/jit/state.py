@@ -155,12 +155,11 @@ class Snapshot:
         self._fields = tuple(map(getattr, self.owners, self.names))
         self._dicts = tuple(map(dict, self.dicts))
 
-    def moment(self) -> Moment:
-        """How the same state stands now."""
-        fields, small = tuple(map(getattr, self.owners, self.names)), b"".join(self._small)  # type: ignore[arg-type]
-        return Moment(
-            fields, small, tuple(map(_contents, *self._others)), tuple(map(dict, self.dicts))
-        )
+    def moment(self, fields: tuple[Any, ...] | None = None) -> Moment:
+        """How the same state stands now, but with these values of its fields if they are given."""
+        fields = tuple(map(getattr, self.owners, self.names)) if fields is None else fields
+        small, others = b"".join(self._small), tuple(map(_contents, *self._others))  # type: ignore[arg-type]
+        return Moment(fields, small, others, tuple(map(dict, self.dicts)))
 
     def contents(self, moment: Moment, i: int) -> np.ndarray:
         """What array i held."""
@@ -194,6 +193,9 @@ class Snapshot:
         ):
             attributes.clear()
             attributes.update(saved)
+        self.restore_arrays(moment)
+
+    def restore_arrays(self, moment: Moment | None = None) -> None:
         for i, array in enumerate(self.arrays):
             array[...] = self.contents(moment, i) if moment else self._start[i]
 

@@ -97,6 +97,8 @@ class TabulatedOptions(OptionSet):
         return self.entries.columns_of(state)
 
     def act(self, state: int, call: int, rng: Random) -> int:
+        if self.calls.are_actions:
+            return call
         choice = self.calls.primitive[call]
         if choice == NONE:
             entry = self.entries.find(state, call)
@@ -111,7 +113,7 @@ class TabulatedOptions(OptionSet):
         return jit.part(self.choice, begin, length), jit.part(self.chance, begin, length)
 
     def termination(self, state: int, call: int) -> float:
-        if self.calls.primitive[call] >= 0:
+        if self.calls.are_actions or self.calls.primitive[call] >= 0:
             return 1.0
         entry = self.entries.find(state, call)
         return self.beta[entry] if entry >= 0 else 1.0

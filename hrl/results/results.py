@@ -97,10 +97,14 @@ class Results:
         if max(lengths) == min(lengths) == 1:
             frame = pd.DataFrame([{name: x[0] for name, x in part.items()} for part in parts])
         else:
-            frame = pd.concat([pd.DataFrame(part) for part in parts], ignore_index=True)
-        heads = heads.take(np.repeat(np.arange(len(parts)), lengths)).reset_index(drop=True)
-        heads = heads.rename(columns={key: f"run.{key}" for key in heads if key in frame})
-        return pd.concat([heads.iloc[:, :1], frame, heads.iloc[:, 1:]], axis=1)
+            # Arrow's arrays are read-only, and users may write into theirs.
+            owned = [{k: np.require(x, requirements="W") for k, x in p.items()} for p in parts]
+            frames = [pd.DataFrame(part, copy=False) for part in owned]
+            frame = pd.concat(frames, ignore_index=True) if frames[1:] else frames[0]
+        for place, (key, column) in enumerate(heads.items()):
+            name = f"run.{key}" if key in frame else key
+            frame.insert(frame.shape[1] if place else 0, name, column.array.repeat(lengths))
+        return frame
 
     @functools.cached_property
     def curves(self) -> pd.DataFrame:

@@ -14,6 +14,8 @@ from hrl.results.kept import KeptSeed
 from hrl.runner.budget import Budget
 from hrl.runner.loop import Log, Loop
 
+_PAUSING = ("is_full", "needs_revision")
+
 
 class Start(NamedTuple):
     """What a seed begins from: a loop, the world's memory, and what has been logged so far.
@@ -69,6 +71,11 @@ class LoopCopy:
             or orders.leave_out
             or start.rows
         )
+        never_pauses = all(
+            getattr(type(self.loop.agent), hook) is getattr(Agent, hook) for hook in _PAUSING
+        )
+        is_compiled = not self.advance.interpreted and not any(self.snapshot.dicts)
+        self.can_repeat = self.is_shared and is_compiled and never_pauses and not orders.evaluator
 
     def _may_change_anything(self) -> bool:
         own = hooks.users_methods(type(self.loop.agent))

@@ -5,6 +5,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from hrl import jit
 from hrl.agents import revision
 from hrl.agents.agent import Agent
 from hrl.agents.tally import NoTally, Tally
@@ -27,10 +28,15 @@ _COLUMNS = {
 
 @attrs.define(eq=False)
 class Log:
-    """Rows of `Loop.columns`, end to end, of which `size` numbers are written."""
+    """Rows of `Loop.columns`, end to end, of which `size` numbers are written.
+
+    Attributes:
+        last_step: if `advance` stops there, it logs the episode that is under way.
+    """
 
     numbers: np.ndarray
     size: int = 0
+    last_step: int = NEVER
 
     def add(self, number: float) -> None:
         self.numbers[self.size] = number
@@ -72,7 +78,7 @@ class Loop:
     execution: Execution
     clock: Clock
     row_limit: int
-    continuing: bool
+    continuing: bool = attrs.field(metadata=jit.SHAPE)
     parts: Any
     ends: Any
     until: int = 0
@@ -112,6 +118,8 @@ class Loop:
                 self.clock.episodes == self.last_episode or log.size == len(log.numbers)
             ):
                 break
+        if self.clock.steps == log.last_step:
+            self.write_open_row(log)
 
     def begin(self, words: np.ndarray) -> None:
         """Seed the streams from their `seed_words`, and reset the world, unless that is done."""
@@ -190,6 +198,13 @@ class Loop:
         self.parts.write(log)
         self.agent.tally.write(log)
 
+    def write_open_row(self, log: Log) -> bool:
+        """Log the episode that is under way as cut, if it has taken a step, and say if it has."""
+        has_stepped = self.row_began < self.clock.steps
+        if has_stepped:
+            self.write_row(log, True)
+        return has_stepped
+
     def open_row(self) -> None:
         self.parts.clear()
         self.agent.tally.clear()
@@ -215,8 +230,7 @@ class Loop:
     def cut_episode(self) -> np.ndarray:
         """Abandon an episode that cannot go on, and give its row if it has taken a step."""
         log = Log(np.zeros(len(self.columns())))
-        if self.row_began < self.clock.steps:
-            self.write_row(log, True)
+        if self.write_open_row(log):
             self.clock.episodes += 1
         self.abandon_episode()
         return log.numbers[: log.size]

@@ -74,12 +74,19 @@ class Pool:
         """Whether there was any left to take."""
         jit.poll()
         if (seed := worker.seed) is None:
-            try:
-                seed = self._waiting.pop()
-            except IndexError:
+            if (seed := self._next_seed()) is None:
                 return False
             worker.begin(seed)
+            if worker.repeats:
+                self.finished.update(worker.take_seeds(self._next_seed))
+                return True
         worker.take_slice(seed)
         if worker.is_finished():
             self.finished[seed] = worker.end()
         return True
+
+    def _next_seed(self) -> int | None:
+        try:
+            return self._waiting.pop()
+        except IndexError:
+            return None

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import time
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +44,7 @@ class Worker:
     Attributes:
         seed: the one under way, if any is.
         rows, evaluations: what that has logged.
+        repeats: whether seeds are so short and plain that `take_seeds` serves.
         progress: the budget that all its seeds have used.
     """
 
@@ -55,6 +57,7 @@ class Worker:
         self.slice, self.progress, self.last_step = 16, 0, NEVER
         self.seed: int | None = None
         self.copy: Any = None
+        self.repeats = False
 
     def compile(self, seed: int) -> None:
         self.begin(seed)
@@ -82,7 +85,7 @@ class Worker:
             self.copy.snapshot.restore()
         else:
             self.copy = LoopCopy(start, self.orders, self.words, self.log)
-            self.loop, self.has_paused = self.copy.loop, False
+            self.loop, self.has_paused, self.repeats = self.copy.loop, False, False
             self.tables = self._tables()
             self.evaluate: Any = None
         self.seed, self.rows, self.evaluations = seed, list(start.rows), list(start.evaluations)
@@ -122,9 +125,8 @@ class Worker:
 
     def end(self) -> SeedLog:
         loop, copy, self.seed = self.loop, self.copy, None
-        if unfinished := loop.row_began < loop.clock.steps:
-            written = self.log.size
-            loop.write_row(self.log, True)
+        written = self.log.size
+        if unfinished := loop.write_open_row(self.log):
             self.rows.append(self._take_rows(written))
         if self.constants is not None:
             with jit.settled({}):
@@ -136,11 +138,41 @@ class Worker:
         if self.has_paused or copy.start.loop is not self.orders.prepared:
             self.tables = self._tables()
             shapes = [table.layout()["shape"] for table in self.tables]
-        tables: list[Any] = [table.entries() for table in self.tables]
+        is_short = 4 * (loop.clock.steps - loop.steps_before) <= self.slice
+        self.repeats = is_short and shapes is None and copy.can_repeat
         kept = copy.kept()
-        if kept.moment:
-            tables = [(*where, copy.snapshot.held(kept.moment, q)) for *where, q in tables]
-        return SeedLog(self.rows, unfinished, self.evaluations, tables, shapes, kept)
+        return SeedLog(self.rows, unfinished, self.evaluations, self._entries(kept), shapes, kept)
+
+    def _entries(self, kept: KeptSeed) -> list[Any]:
+        tables = [table.entries() for table in self.tables]
+        if not kept.snapshot or not kept.moment:
+            return tables
+        return [(rows, columns, kept.snapshot.held(kept.moment, q)) for rows, columns, q in tables]
+
+    def take_seeds(self, next_seed: Callable[[], int | None]) -> Iterator[tuple[int, SeedLog]]:
+        """A slice of whole seeds, from the one just begun. One that does not fit begins again."""
+        loop, log, copy, began = self.loop, self.log, self.copy, time.perf_counter()
+        clock, written = loop.clock, log.size
+        loop.until, log.last_step = min(self.last_step, clock.steps + self.slice), self.last_step
+        watched = (clock, "steps"), (clock, "episodes"), (loop, "row_began"), (log, "size")
+        repeats, seed = jit.Repeats(copy.advance, copy.snapshot, *watched), self.seed
+        while seed is not None and self.orders.start(seed) is copy.start:
+            self.words[:] = _words_of(seed)
+            moment, (steps, episodes, row_began, size) = repeats()
+            if steps < self.last_step and episodes < loop.last_episode:
+                break
+            kept = KeptSeed(copy.ending, copy.snapshot, moment)
+            rows, written = [log.numbers[written:size]], size
+            self.progress += self.budget.length
+            yield seed, SeedLog(rows, row_began < steps, [], self._entries(kept), None, kept)
+            has_room = size < len(log.numbers) and time.perf_counter() < began + _SLICE_SECONDS
+            seed = next_seed() if has_room else None
+        repeats.close()
+        log.last_step, self.seed = NEVER, None
+        self._take_rows(written)
+        if seed is not None:
+            self.begin(seed)
+            self.repeats = False
 
     def _evaluation(self, seed: int) -> tuple[float, ...]:
         """The agent's stream is borrowed and put back, and so is all that a user's may change."""

@@ -55,7 +55,7 @@ class Frame:
     def __init__(self, context: Any, builder: Any, address: Any, kinds: Kinds) -> None:
         self.context, self.builder, self.kinds = context, builder, kinds
         self.words = builder.inttoptr(address, _WORD.as_pointer())
-        self.objects: dict[Node, Any] = {}
+        self.objects: dict[nodes.Object, Any] = {}
 
     def word(self, position: int, kind: Any = types.int64) -> Any:
         pointer = self.builder.gep(self.words, [_WORD(position)])
@@ -81,26 +81,20 @@ class Frame:
             return context.get_constant_null(kind)
         return context.unpack_value(builder, kind, self.word(node.word, kind))
 
-    def read_object(self, node: Node) -> Any:
+    def read_object(self, node: nodes.Object) -> Any:
         if node not in self.objects:
-            struct = cgutils.alloca_once(self.builder, self.kinds[node].struct(self.context))
-            self.objects[node] = self.builder.bitcast(struct, cgutils.voidptr_t)
-            for pointer, child in self.fields(node):
-                self.builder.store(self.read(child), pointer)
+            kind = self.kinds[node]
+            struct = cgutils.alloca_once(self.builder, kind.struct(self.context))
+            this = self.objects[node] = self.builder.bitcast(struct, cgutils.voidptr_t)
+            for name, child in zip(node.fields, node.children, strict=True):
+                kind.store(name, self.context, self.builder, this, self.read(child))
         return self.objects[node]
 
-    def fields(self, node: Node) -> list[tuple[Any, Node]]:
-        kind = self.kinds[node]
-        return [
-            (kind.pointer_to(name, self.context, self.builder, self.objects[node]), child)
-            for name, child in zip(kind.fields, node.children, strict=True)
-        ]
-
     def write_back(self) -> None:
-        for node in self.objects:
-            for pointer, child in self.fields(node):
+        for node, this in self.objects.items():
+            for name, child in zip(node.fields, node.children, strict=True):
                 if child.assignable:
-                    self.write(child, self.builder.load(pointer))
+                    self.write(child, self.kinds[node].load(name, self.context, self.builder, this))
 
     def write(self, node: Node, value: Any) -> None:
         if not isinstance(kind := self.kinds[node], types.BaseTuple):

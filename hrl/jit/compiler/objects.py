@@ -47,9 +47,18 @@ class ObjectType(types.Type):
         return types.float64 if self.is_number and is_real else None
 
     def struct(self, context: Any) -> Any:
-        return ir.LiteralStructType([context.get_value_type(k) for k in self.fields.values()])
+        """A flag takes a byte: LLVM keeps no single bit of a struct in a register."""
+        return ir.LiteralStructType([context.get_data_type(k) for k in self.fields.values()])
 
-    def pointer_to(self, name: str, context: Any, builder: Any, this: Any) -> Any:
+    def load(self, name: str, context: Any, builder: Any, this: Any) -> Any:
+        pointer = self._pointer_to(name, context, builder, this)
+        return context.unpack_value(builder, self.fields[name], pointer)
+
+    def store(self, name: str, context: Any, builder: Any, this: Any, value: Any) -> None:
+        pointer = self._pointer_to(name, context, builder, this)
+        context.pack_value(builder, self.fields[name], value, pointer)
+
+    def _pointer_to(self, name: str, context: Any, builder: Any, this: Any) -> Any:
         position = [ir.IntType(32)(i) for i in (0, list(self.fields).index(name))]
         return builder.gep(builder.bitcast(this, self.struct(context).as_pointer()), position)
 
@@ -139,7 +148,7 @@ def emit_call(context: Any, builder: Any, this: ObjectType, value: Any, function
 def _get(context: Any, builder: Any, this: ObjectType, value: Any, name: str) -> Any:
     if name in this.fields:
         kind = this.fields[name]
-        field = builder.load(this.pointer_to(name, context, builder, value))
+        field = this.load(name, context, builder, value)
         is_array = isinstance(kind, arrays.Borrowed)
         return arrays.unowned(context, builder, kind, field) if is_array else field
     member = members(this.cls)[name]
@@ -164,7 +173,7 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) 
             f"cannot assign to {this.cls.__name__}.{name}: compiled code would skip its converter,"
             " validator or __setattr__. Declare it with on_setattr=attrs.setters.NO_OP"
         )
-    builder.store(arguments[1], this.pointer_to(name, context, builder, arguments[0]))
+    this.store(name, context, builder, *arguments)
 
 
 @lower_builtin(operator.is_, ObjectType, ObjectType)
