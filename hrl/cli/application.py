@@ -1,47 +1,26 @@
 """Runs a command as a Hydra application, with the defaults that a study needs."""
 
-import argparse
-import contextlib
 import enum
 import sys
 import time
 import uuid
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import hydra
 from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.core.utils import env_override
 
 from hrl.cli import grid, jobs
 from hrl.cli.command import Command
 from hrl.cli.jobs import Assignment, Report
-from hrl.cli.schema import ConfigError
+from hrl.cli.starting import start
 from hrl.cli.task import TaskFunction, journal_in
+from hrl.cli.terms import ConfigError
 from hrl.results import curves, scores
 from hrl.results.job import Job
 
-CONFIGS = "hrl.conf"
 _MOST_REQUEUES = 100
 _MINUTES_IN_A_YEAR = 525_600
 _SEEN_ONLY_BY_JOBS = {"callbacks", "job.env_set", "job.chdir"}
-
-
-def start(task: Callable[..., Any], config_name: str, arguments: list[str]) -> None:
-    """`hydra.main`, with these arguments. It raises its errors, and does not print them."""
-    with _arguments(arguments), env_override({"HYDRA_FULL_ERROR": "1"}):
-        hydra.main(f"pkg://{CONFIGS}", config_name, "1.3")(task)()
-
-
-@contextlib.contextmanager
-def _arguments(arguments: list[str]) -> Iterator[None]:
-    from unittest import mock  # It is slow to import, and most commands never come here.
-
-    # From Python 3.14 argparse checks each help text, and one of Hydra's is made only when shown.
-    unchecked = mock.patch.object(argparse.ArgumentParser, "_check_help", create=True)
-    with mock.patch.object(sys, "argv", ["hrl", *arguments]), unchecked:
-        yield
 
 
 def run(command: Command) -> list[Report]:

@@ -8,7 +8,7 @@ from typing import Any
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
-from hrl.cli.schema import OWN_COPY, ConfigError
+from hrl.cli.terms import OWN_COPY, ConfigError
 from hrl.core import checks
 from hrl.options.option import Option, option_list
 

@@ -4,28 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from omegaconf import DictConfig, MissingMandatoryValue, OmegaConf
-
 from hrl.cli import build
-from hrl.cli.schema import GROUPS, Config, ConfigError
+from hrl.cli.schema import Config
+from hrl.cli.terms import GROUPS, ConfigError
 
 _PRIMITIVES = {"primitives": {"_target_": "hrl.primitives"}}
-
-
-def resolved(config: DictConfig) -> Any:
-    try:
-        return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-    except MissingMandatoryValue as error:
-        raise ConfigError(f"This config needs a value: give {error.full_key}=...") from None
-
-
-def choices_of(hydra: Any) -> dict[str, Any]:
-    """The key `choices`, unless the config is a stored one, which has its own."""
-    chosen = hydra.runtime.choices
-    if "env" not in chosen:
-        return {}
-    names = {group: chosen.get(group) or "none" for group in GROUPS}
-    return {"choices": {g: n if isinstance(n, str) else "+".join(n) for g, n in names.items()}}
 
 
 def checked(data: dict[str, Any], notes: set[str]) -> Config:

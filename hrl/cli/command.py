@@ -13,7 +13,8 @@ from omegaconf import OmegaConf
 from hrl.cli import checking, grid
 from hrl.cli.compose import Composer
 from hrl.cli.jobs import Assignment
-from hrl.cli.schema import Config, ConfigError
+from hrl.cli.schema import Config
+from hrl.cli.terms import GRID, ConfigError
 from hrl.results import naming, provenance
 from hrl.results.job import Job
 
@@ -42,7 +43,7 @@ class Command:
         self.first = composer.first(self.lines)
         self.hydra = composer.composed(self.first).whole.hydra
         self.is_multirun = multirun or self.hydra.mode == RunMode.MULTIRUN
-        self.is_grid = not self.is_multirun or self.hydra.sweeper._target_ == grid.TARGET
+        self.is_grid = not self.is_multirun or self.hydra.sweeper._target_ == GRID
         self.is_local = grid.is_local(self.hydra.launcher)
         usual = composer.loader.load_configuration(None, [], RunMode.RUN, False).hydra
         own, usual = OmegaConf.to_container(self.hydra), OmegaConf.to_container(usual)
@@ -63,7 +64,7 @@ class Command:
     def job_lines(self) -> list[list[str]]:
         """Under another sweeper, those of one job that it might try."""
         if self.is_grid:
-            is_sweeper = self.hydra.sweeper._target_ == grid.TARGET
+            is_sweeper = self.hydra.sweeper._target_ == GRID
             return self.composer.grid(self.lines, with_params=is_sweeper)
         if self.composer.listed_jobs(self.first):
             raise ConfigError("Only the grid runs an experiment's list of jobs. Add jobs=null")

@@ -16,11 +16,9 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, MissingMandatoryValue, OmegaConf
 
-from hrl.cli import checking
-from hrl.cli.schema import GROUPS, ConfigError
-from hrl.core import checks
+from hrl.cli.terms import GROUPS, ConfigError
 
 MAX_JOBS = 100_000
 _BUDGETS = {"episodes": "steps", "steps": "episodes"}
@@ -76,7 +74,7 @@ class Composer:
                 whole=whole,
                 plain=plain,
                 interpolates="${" in repr(plain),
-                choices=checking.choices_of(whole.hydra),
+                choices=choices_of(whole.hydra),
                 swept_params=[f"{key}={value}" for key, value in params.items()],
             )
         return self._composed[lines]
@@ -159,7 +157,7 @@ class Composer:
         else:
             data = self._set(composed, composed.plain, (), values)
             if "'???'" in repr(data):
-                checking.resolved(OmegaConf.create(data))
+                resolved(OmegaConf.create(data))
         return data | composed.choices
 
     def _set(self, composed: Composed, node: Any, path: tuple[str, ...], lines: list[str]) -> Any:
@@ -191,7 +189,7 @@ class Composer:
             whole.hydra.job.id = whole.hydra.job.num = number
             whole.hydra.runtime.output_dir = whole.hydra.run.dir
             HydraConfig.instance().set_config(whole)
-        return checking.resolved(config)
+        return resolved(config)
 
     def whole(self, lines: list[str]) -> DictConfig:
         """A job's config, as Hydra itself composes it."""
@@ -242,6 +240,8 @@ class Composer:
 
 
 def _listed_seeds(override: Override) -> str:
+    from hrl.core import checks  # With NumPy, which `hrl --help` does without.
+
     values = list(itertools.islice(override.sweep_iterator(), checks.MAX_SEEDS + 1))
     seeds = (seed for value in values for seed in (value if isinstance(value, list) else [value]))
     return f"[{','.join(map(str, dict.fromkeys(seeds)))}]"
@@ -252,3 +252,19 @@ def _split(line: str) -> list[str]:
         return shlex.split(line)
     except ValueError as error:
         raise ConfigError(f"Cannot read the job {line!r}: {error}") from None
+
+
+def resolved(config: DictConfig) -> Any:
+    try:
+        return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    except MissingMandatoryValue as error:
+        raise ConfigError(f"This config needs a value: give {error.full_key}=...") from None
+
+
+def choices_of(hydra: Any) -> dict[str, Any]:
+    """The key `choices`, unless the config is a stored one, which has its own."""
+    chosen = hydra.runtime.choices
+    if "env" not in chosen:
+        return {}
+    names = {group: chosen.get(group) or "none" for group in GROUPS}
+    return {"choices": {g: n if isinstance(n, str) else "+".join(n) for g, n in names.items()}}

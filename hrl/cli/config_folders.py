@@ -12,7 +12,7 @@ from hydra.plugins.config_source import ConfigResult, ConfigSource
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import DictConfig, OmegaConf
 
-from hrl.cli.schema import OWN_COPY, ConfigError
+from hrl.cli.terms import OWN_COPY, ConfigError
 
 
 class UserConfigs(ConfigSource):

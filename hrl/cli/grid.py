@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import attrs
-from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
 from hydra.plugins.sweeper import Sweeper
 from hydra.types import HydraContext
@@ -18,10 +17,10 @@ from omegaconf import DictConfig, OmegaConf
 
 from hrl.cli import config_folders, jobs
 from hrl.cli.jobs import Assignment
+from hrl.cli.terms import GRID
 from hrl.core import checks
 from hrl.runner.threads import available_cores
 
-TARGET = "hydra_plugins.hrl_grid.Grid"
 _TASKS_PER_PROCESS = 4
 _MOST_CLUSTER_TASKS = 1000
 """Slurm's default limit on the size of an array is 1,001."""
@@ -166,6 +165,4 @@ def capacity(launcher: DictConfig, n_jobs: int) -> tuple[int, int]:
 
 def register() -> None:
     config_folders.allow_imports([str(Path(__file__).with_name("plugins"))])
-    Plugins.instance().register(pkgutil.resolve_name(TARGET))
-    node = {"_target_": TARGET, "max_batch_size": None, "params": None}
-    ConfigStore.instance().store("basic", node, "hydra/sweeper", provider="hrl")
+    Plugins.instance().register(pkgutil.resolve_name(GRID))

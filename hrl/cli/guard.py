@@ -13,7 +13,7 @@ from yaml import YAMLError
 import hrl
 from hrl.core.code import is_installed
 
-_OF_INPUTS = (OSError, HydraException, OmegaConfBaseException, YAMLError, hrl.CompileError)
+_OF_INPUTS = (OSError, HydraException, OmegaConfBaseException, YAMLError)
 
 
 def is_a_mistake(error: BaseException) -> bool:
@@ -21,7 +21,7 @@ def is_a_mistake(error: BaseException) -> bool:
     last = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next
-    if isinstance(error, _OF_INPUTS) or last is None:
+    if isinstance(error, (*_OF_INPUTS, hrl.CompileError)) or last is None:
         return True
     code, module = last.tb_frame.f_code, last.tb_frame.f_globals.get("__name__", "")
     is_raised = dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"

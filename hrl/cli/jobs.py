@@ -16,7 +16,8 @@ import attrs
 from hrl.agents.agent import Agent
 from hrl.agents.task import Task
 from hrl.cli import build, guard
-from hrl.cli.schema import GROUPS, Config, ConfigError
+from hrl.cli.schema import Config
+from hrl.cli.terms import GROUPS, ConfigError
 from hrl.results import naming, provenance
 from hrl.results.job import Job
 from hrl.results.storage import Study, write_atomically

@@ -5,18 +5,10 @@ from typing import Any
 
 import attrs
 
+from hrl.cli.terms import GROUPS, ConfigError
 from hrl.core import checks
 from hrl.results.scores import MEASURES
 from hrl.runner.budget import Budget
-
-OWN_COPY = "_as_"
-"""Begins the key under which a flat options config repeats itself, so that two can be joined."""
-
-GROUPS = ("env", "options", "agent")
-
-
-class ConfigError(ValueError):
-    """A mistake in a config or a command line, whose message says all that there is to say."""
 
 
 def _names(value: Any) -> list[str]:

@@ -10,7 +10,8 @@ import pandas as pd
 
 import hrl
 from hrl.cli.jobs import build_agent, scene
-from hrl.cli.schema import Config, ConfigError
+from hrl.cli.schema import Config
+from hrl.cli.terms import ConfigError
 from hrl.core import checks
 from hrl.options.option import Primitive, names_of
 from hrl.results import naming, tables

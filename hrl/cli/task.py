@@ -15,7 +15,7 @@ import attrs
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from hrl.cli import checking, config_folders, jobs
+from hrl.cli import checking, compose, config_folders, jobs
 from hrl.cli.jobs import Assignment, Report
 from hrl.results import scores, selection
 from hrl.results.job import Job
@@ -90,7 +90,7 @@ class TaskFunction:
             for job in (job for job in share if not self.journal.has("report", job)):
                 self._run(job, progress=False)
             return None
-        own = checking.checked(checking.resolved(config) | checking.choices_of(hydra), set())
+        own = checking.checked(compose.resolved(config) | compose.choices_of(hydra), set())
         if own.agent is None:
             return None
         job = Assignment(own, own.agent_name, self.began + number)

@@ -2,8 +2,10 @@
 
 import contextlib
 import math
+import pickle
 import random
 from collections.abc import Iterator
+from typing import Any
 
 import attrs
 import numpy as np
@@ -67,17 +69,22 @@ def seed_words(seed: int | None, streams: int, *branch: int) -> np.ndarray:
     return sequence.generate_state(3 * streams, np.uint64).view(np.int64)
 
 
+def global_generators() -> tuple[Any, ...]:
+    """Their states. Environments in Gym's older style seed these, and draw from them."""
+    return random.getstate(), np.random.get_state()  # noqa: NPY002
+
+
+def set_global_generators(states: tuple[Any, ...]) -> None:
+    random.setstate(states[0])
+    np.random.set_state(states[1])  # noqa: NPY002
+
+
 @contextlib.contextmanager
 def own_randomness() -> Iterator[None]:
     """Refuse a user's code that draws meanwhile from a generator that no seed of ours fixes."""
-
-    def states() -> tuple[object, ...]:
-        _, key, *rest = np.random.get_state()  # noqa: NPY002
-        return random.getstate(), np.asarray(key).tobytes(), rest
-
-    before = states()
+    before = pickle.dumps(global_generators())
     yield
-    if states() != before:
+    if pickle.dumps(global_generators()) != before:
         raise ValueError(
             f"A world, an option or an agent drew at random, but {USE_RNG}. An option's policy"
             " in an MDP gives probabilities instead, and prepare can use np.random.default_rng(0)"

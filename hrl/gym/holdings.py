@@ -13,6 +13,7 @@ import numpy as np
 from hrl import jit
 from hrl.core.fields import fields, is_open
 from hrl.core.identity import Identity
+from hrl.core.random import global_generators, set_global_generators
 from hrl.gym.environments import layers
 
 _PROBE_STEPS = 32
@@ -68,16 +69,6 @@ def sharing(state: Any) -> list[list[int]]:
     arrays = {id(x): x for x in identity.met if isinstance(x, np.ndarray) and x.flags.writeable}
     groups = (group for group in jit.overlapping(list(arrays.values())) if len(group) > 1)
     return sorted([x.ctypes.data - group[0].ctypes.data for x in group] for group in groups)
-
-
-def global_generators() -> tuple[Any, ...]:
-    """Their states. Environments in Gym's older style seed these, and draw from them."""
-    return random.getstate(), np.random.get_state()  # noqa: NPY002
-
-
-def set_global_generators(states: tuple[Any, ...]) -> None:
-    random.setstate(states[0])
-    np.random.set_state(states[1])  # noqa: NPY002
 
 
 def probe(make: Callable[[], Any], actions: range) -> Any:

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrl.core.labels import as_label
+from hrl.core.random import global_generators, set_global_generators
 from hrl.gym.holdings import (
-    global_generators,
     is_data,
     put_back,
-    set_global_generators,
     state_of,
 )
 

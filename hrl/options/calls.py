@@ -20,7 +20,6 @@ class Calls:
     of options under way, since each call knows its `parent`.
 
     Attributes:
-        are_actions: whether each is the primitive of the action with its own number.
         primitive: each call's action if it is a primitive, else NONE.
         extended: the calls that are no primitives.
         place: each call's place among those, or NONE.
@@ -30,7 +29,6 @@ class Calls:
     names: list[str] = attrs.field(metadata=PYTHON_ONLY)
     n_options: int = attrs.field(metadata=jit.SHAPE)
     are_nested: bool = attrs.field(metadata=jit.SHAPE)
-    are_actions: bool = attrs.field(metadata=jit.SHAPE)
     parent: np.ndarray
     root: np.ndarray
     first_child: np.ndarray
@@ -59,7 +57,6 @@ class Calls:
             names=names,
             n_options=len(top),
             are_nested=len(options) > len(top),
-            are_actions=np.array_equal(primitive, np.arange(len(primitive))),
             parent=jit.constant(parent),
             root=jit.constant(root),
             first_child=jit.constant(first_child),

@@ -55,7 +55,7 @@ class Reader:
         if np.isscalar(can_start := self.parts[INITIATION]) and can_start not in (0, 1):
             raise self.refusal(f"has the initiation {can_start!r}. To list states, use a set")
         self.answer = [self._reading(which) for which in range(3)]
-        self._holds_numbers = self.is_array(POLICY)
+        self._holds_numbers = is_array(self.parts[POLICY])
         self._checked: set[int] = set()
 
     def refusal(self, problem: str, state: int | None = None) -> ValueError:
@@ -77,7 +77,9 @@ class Reader:
             return lambda label: _hashable(label) in part
         if isinstance(part, Mapping):
             return lambda label: part.get(_hashable(label), _LEFT_OUT[which])
-        return functools.partial(self._entry, which) if self.is_array(which) else lambda _: part
+        return (
+            functools.partial(self._entry, which) if is_array(self.parts[which]) else lambda _: part
+        )
 
     def _entry(self, which: int, label: Any) -> Any:
         part, labels = self.parts[which], None if self.option.view else self.option.labels
@@ -91,9 +93,6 @@ class Reader:
                 f"An option's array of {len(part)} entries has none for {label}. {hint}"
             )
         return part[state]
-
-    def is_array(self, which: int) -> bool:
-        return is_array(self.parts[which])
 
     def _answers(self, which: int, states: np.ndarray) -> Any:
         """`answer` in many states: an array, or else a list."""
@@ -114,7 +113,7 @@ class Reader:
         for label in part if isinstance(part, Set | Mapping) else ():
             if label not in self.states:
                 raise self.refusal(f"has the unknown state {label!r} in its {what}")
-        if not self.is_array(which):
+        if not is_array(self.parts[which]):
             return
         names_choices = isinstance(part, list) and len(part) == n and isinstance(part[0], str)
         if not isinstance(part, Local) and not (which == POLICY and names_choices):

@@ -19,7 +19,7 @@ from hrl.core.sparse import AliasSampler, row_starts
 from hrl.core.states import StateFinder
 from hrl.core.steps import State
 from hrl.options.calls import NONE
-from hrl.options.carrying import ELSEWHERE, bounded, with_lists
+from hrl.options.carrying import ELSEWHERE, bounded, is_array, with_lists
 from hrl.options.option import Option
 from hrl.options.reader import INITIATION, POLICY, Reader, read_through_view
 
@@ -66,7 +66,7 @@ def _compiled(option: Option, name: str, which: int, world: World) -> Any:
     """One part of an option without a view. Here a number is that of an action."""
     part, actions = option.parts[which], world.traits.actions
     reader = Reader(option, name, None, actions)
-    if isinstance(part, Set | Mapping) or reader.is_array(which):
+    if isinstance(part, Set | Mapping) or is_array(reader.parts[which]):
         return _listed(option, name, which, world)
     is_moved = (reader.choices.number(action) != i for i, action in enumerate(reader.named))
     is_foreign = which == POLICY and reader.named is not reader.choices and any(is_moved)
@@ -87,8 +87,8 @@ def _compiled(option: Option, name: str, which: int, world: World) -> Any:
 def _listed(option: Option, name: str, which: int, world: World) -> Any:
     """A part that lists some states. Its last row is for all the others."""
     part = option.parts[which]
-    is_array = not isinstance(part, Set | Mapping)
-    states = option.labels if is_array else Labels(part)
+    is_numbered = not isinstance(part, Set | Mapping)
+    states = option.labels if is_numbered else Labels(part)
     if states is None:
         raise TypeError(
             f"Option '{name}' has an array by the number of a state, which a simulator has not."
@@ -103,7 +103,7 @@ def _listed(option: Option, name: str, which: int, world: World) -> Any:
     if which == INITIATION:
         return _ByRow(row_of, np.isin(np.arange(len(states) + 1), reader.initiation())).at
     if which != POLICY:
-        elsewhere = ELSEWHERE[which] if is_array else 0.0
+        elsewhere = ELSEWHERE[which] if is_numbered else 0.0
         return _ByRow(row_of, np.append(reader.termination(every), elsewhere)).at
     place, choice, probability = reader.policy(every)
     policy = np.zeros((len(states) + 1, len(reader.choices)))

@@ -30,6 +30,7 @@ class TabulatedOptions(OptionSet):
         beta: β at each entry.
         sure_choice: π at each entry, or NONE where it is random.
         policy: draws among an entry's `choice`s, which have those `chance`s.
+        are_actions: whether each option is the primitive of its own number. It only saves time.
     """
 
     mdp: MDP = attrs.field(metadata=PYTHON_ONLY)
@@ -41,6 +42,7 @@ class TabulatedOptions(OptionSet):
     policy: AliasSampler
     choice: np.ndarray
     chance: np.ndarray
+    are_actions: bool = attrs.field(metadata=jit.SHAPE | jit.SCRATCH)
 
     @classmethod
     def of(cls, mdp: MDP, options: list[Option]) -> "TabulatedOptions":
@@ -85,6 +87,7 @@ class TabulatedOptions(OptionSet):
             policy=AliasSampler.of(indptr, chance),
             choice=jit.constant(choice),
             chance=jit.constant(chance),
+            are_actions=np.array_equal(calls.primitive, np.arange(len(calls.primitive))),
         )
 
     def can_start(self, state: int, option: int) -> bool:
@@ -97,7 +100,7 @@ class TabulatedOptions(OptionSet):
         return self.entries.columns_of(state)
 
     def act(self, state: int, call: int, rng: Random) -> int:
-        if self.calls.are_actions:
+        if self.are_actions:
             return call
         choice = self.calls.primitive[call]
         if choice == NONE:
@@ -113,7 +116,7 @@ class TabulatedOptions(OptionSet):
         return jit.part(self.choice, begin, length), jit.part(self.chance, begin, length)
 
     def termination(self, state: int, call: int) -> float:
-        if self.calls.are_actions or self.calls.primitive[call] >= 0:
+        if self.are_actions or self.calls.primitive[call] >= 0:
             return 1.0
         entry = self.entries.find(state, call)
         return self.beta[entry] if entry >= 0 else 1.0

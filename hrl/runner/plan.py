@@ -15,6 +15,7 @@ from hrl.core import checks
 from hrl.core.code import own_digest
 from hrl.core.digests import object_digest
 from hrl.core.identity import Identity
+from hrl.core.patching import patched
 from hrl.results import provenance
 from hrl.results.job import Job
 from hrl.runner.budget import Budget
@@ -86,10 +87,8 @@ class JobPlan:
         loop = self.setup.first.loop
         if words.isdisjoint({"empty", "empty_like"}):
             return loop
-        from unittest import mock
-
         budget = attrs.evolve(self.budget, evaluate_every=None)
-        with mock.patch.multiple(np, empty=np.zeros, empty_like=np.zeros_like):
+        with patched(np, empty=np.zeros, empty_like=np.zeros_like):
             return Setup(self.task, self.agent, budget).first.loop
 
     def learned_fields(self) -> set[str]:

@@ -5,6 +5,7 @@ import threading
 import time
 
 import pytest
+from numba.core.compiler import CompilerBase
 from worlds import corridor
 
 import hrl
@@ -71,13 +72,13 @@ def test_while_compiling_and_the_next_call_is_sound():
         exec(f"def f{i}(x): return f{i - 1}(x) + f{i - 1}(x)", notebook)
     with pytest.MonkeyPatch.context() as patch:
         # As in LLVM, an interrupt that comes here is lost.
-        def deaf(self, function, compile=jit.pipeline.compiler.CompilerBase.compile_extra):
+        def deaf(self, function, compile=CompilerBase.compile_extra):
             try:
                 time.sleep(0.5)
             except KeyboardInterrupt:
                 pytest.fail("It came to the compiler")
             return compile(self, function)
 
-        patch.setattr(jit.pipeline.compiler.CompilerBase, "compile_extra", deaf)
+        patch.setattr(CompilerBase, "compile_extra", deaf)
         interrupt(lambda: jit.call(notebook["f8"], 1))
     assert jit.call(notebook["f8"], 1) == 256

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from hrl import jit
+from hrl.agents.maxq.graph import Graph
 from hrl.core.sparse import row_starts
 from hrl.core.steps import State
 
@@ -27,6 +28,18 @@ class Situations:
     done: np.ndarray
     pseudo_reward: np.ndarray
     source: Any
+
+    @classmethod
+    def blank(cls, graph: Graph, n_rows: int, source: Any) -> "Situations":
+        n_edges, n_nodes = sum(map(len, graph.edges)), graph.root + 1
+        return cls(
+            child=np.zeros((n_rows, n_edges), int),
+            completion=np.zeros((n_rows, n_edges), int),
+            reward=np.zeros((n_rows, graph.n_actions), int),
+            done=np.zeros((n_rows, n_nodes), bool),
+            pseudo_reward=np.zeros((n_rows, n_nodes)),
+            source=source,
+        )
 
     def locate(self, state: State, terminated: bool) -> int:
         """A row, which holds until two other states have been located."""
@@ -70,10 +83,12 @@ class RootEnds(ValueError):
 
 
 class NoChild(ValueError):
-    """Raised with a state, and who it is that has none."""
+    """Raised with a state, and a subtask's name or number."""
 
     def __str__(self) -> str:
-        return f"{self.args[1]} has no child that can run in {self.args[0]!r}"
+        state, subtask = self.args
+        who = f"Subtask '{subtask}'" if isinstance(subtask, str) else "A subtask"
+        return f"{who} has no child that can run in {state!r}"
 
 
 class NoSuchPlace(IndexError):
