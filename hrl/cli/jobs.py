@@ -157,10 +157,11 @@ def run_job(job: Assignment, progress: bool | None = None) -> tuple[Report, Job 
     config, study = job.config, Study(job.config.out)
     try:
         plan = plan_of(config)
+        version = study.version(plan.config, plan.sources)
         manner = Manner(
             workers=checked_workers(config.workers),
             progress=progress,
-            callback=_callback(config, study.version(plan.config, plan.sources)),
+            callback=_callback(config, version),
             study=study,
             label=job.label,
             order=job.order,
@@ -169,7 +170,7 @@ def run_job(job: Assignment, progress: bool | None = None) -> tuple[Report, Job 
         )
         result, ran = carry_out(plan, manner)
         _failure_log(job).unlink(missing_ok=True)
-        return Report(job, ran, study.version(plan.config, plan.sources)), result
+        return Report(job, ran, version), result
     except (Exception, SystemExit) as error:
         if isinstance(error, SystemExit) and guard.is_from_a_signal(error):
             raise

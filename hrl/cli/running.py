@@ -52,14 +52,14 @@ def _run(command: Command) -> int:
     for note in sorted(command.notes):
         print(note, file=sys.stderr)
     if command.is_grid and command.is_local and not command.customised:
-        reports = _run_here(command)
+        reports, known = _run_here(command)
     else:
-        reports = application.run(command)
+        reports, known = application.run(command), {}
     if not command.is_grid:
         reports = _one_for_each_job(reports)
     _print_failures(reports)
     done = [report for report in reports if report.error is None]
-    results = _results(done) if done else None
+    results = _results(done, known) if done else None
     if results:
         ran = sum(report.ran > 0 for report in done)
         print(
@@ -73,11 +73,19 @@ def _run(command: Command) -> int:
     return int(len(done) < len(reports))
 
 
-def _run_here(command: Command) -> list[Report]:
-    """Hydra has nothing to do for these jobs, and would take longer over each than it takes."""
+def _run_here(command: Command) -> tuple[list[Report], dict[int, Any]]:
+    """Hydra has nothing to do for these jobs, and would take longer over each than it takes.
+
+    With the reports comes what each job gave, by its order.
+    """
     learners = command.learners
     bar = tqdm(learners, unit=" jobs", disable=None if len(learners) > 1 else True, leave=False)
-    return [jobs.run_job(job)[0] for job in bar]
+    reports, known = [], {}
+    for report, result in map(jobs.run_job, bar):
+        reports.append(report)
+        if not report.error:
+            known[report.job.order] = result
+    return reports, known
 
 
 def _one_for_each_job(reports: list[Report]) -> list[Report]:
@@ -90,11 +98,13 @@ def _one_for_each_job(reports: list[Report]) -> list[Report]:
     return [report._replace(job=report.job._replace(label=label)) for report, label in pairs]
 
 
-def _results(reports: list[Report]) -> Results:
+def _results(reports: list[Report], known: dict[int, Any]) -> Results:
     found = []
     for report in reports:
         config = report.job.config
-        job = report.version and Study(config.out).job_in(report.version, config.seeds)
+        job = known.get(report.job.order) or (
+            report.version and Study(config.out).job_in(report.version, config.seeds)
+        )
         if not job or job.seeds != config.seeds:
             raise ValueError(f"{config.out} has changed meanwhile. Run the command again")
         found.append(job)

@@ -1,10 +1,12 @@
 """The files of one stored batch of seeds. docs/storage.md gives the format."""
 
 import base64
+import collections
 import functools
 import json
+import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,8 @@ from hrl.results.provenance import code_digest
 
 FORMAT = 2
 MANIFEST = "job.json"
+_PIECE_BYTES = 2**16
+"""So few that each piece takes the memory of the last, which is faster than new memory."""
 
 
 class DamagedFile(ValueError):
@@ -114,12 +118,19 @@ class StoredBatch:
         return list(map(self.contents, _agent_files(i)))
 
     def contents(self, name: str) -> bytes:
-        path = self.folder / name
-        if not path.exists():
-            raise DamagedFile(path, "it is missing")
-        if zlib.crc32(contents := path.read_bytes()) != self.manifest["checksums"][name]:
-            raise DamagedFile(path, "wrong checksum")
-        return contents
+        return b"".join(self._pieces(name, -1))
+
+    def _pieces(self, name: str, size: int) -> Iterator[bytes]:
+        """A file, whose checksum is tested after the last piece."""
+        path, checksum = os.path.join(self.folder, name), 0
+        if not os.path.exists(path):
+            raise DamagedFile(Path(path), "it is missing")
+        with open(path, "rb", buffering=0) as file:
+            while piece := file.read(size):
+                checksum = zlib.crc32(piece, checksum)
+                yield piece
+        if checksum != self.manifest["checksums"][name]:
+            raise DamagedFile(Path(path), "wrong checksum")
 
     def scores(self, metric: str) -> dict[int, Any]:
         """By seed, if they were stored, and by this very hrl, which may score in its own way."""
@@ -131,7 +142,7 @@ class StoredBatch:
 
     def verify(self) -> None:
         for name in self.manifest["checksums"]:
-            self.contents(name)
+            collections.deque(self._pieces(name, _PIECE_BYTES), 0)
 
     def read(self, log: str, columns: Sequence[str] | None = None) -> Columns:
         import pyarrow.parquet as pq

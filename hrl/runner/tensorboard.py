@@ -1,5 +1,6 @@
 """A callback that writes a run's rows for TensorBoard."""
 
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hrl.core import checks
+from hrl.results.job import seed_starts
 from hrl.results.naming import file_name
 from hrl.runner.watching import NewRows
 
@@ -32,23 +34,33 @@ class TensorBoard:
 
     def __call__(self, rows: NewRows) -> None:
         writers = self._writers.setdefault(rows.name, {})
-        for seed in sorted({*rows.curves.seed.unique(), *rows.evaluations.seed.unique()}):
+        logs = {"curves": _by_seed(rows.curves), "evaluations": _by_seed(rows.evaluations)}
+        for seed in sorted({seed for log in logs.values() for seed in log}):
             if writers.get(seed) is None and (seed in writers or len(writers) < self.seeds):
                 writers[seed] = self._open(str(self.folder / file_name(rows.name) / f"seed-{seed}"))
         for seed, writer in writers.items():
             if writer is None:
                 continue
-            _write(writer, "curves", rows.curves[rows.curves.seed == seed])
-            _write(writer, "evaluations", rows.evaluations[rows.evaluations.seed == seed])
+            for name, log in logs.items():
+                if seed in log:
+                    _write(writer, name, getattr(rows, name).iloc[log[seed]])
             writer.flush()
             if seed in rows.finished:
                 writer.close()
                 writers[seed] = None
 
 
+def _by_seed(rows: pd.DataFrame) -> dict[int, slice]:
+    seeds = rows.seed.to_numpy()
+    spans = itertools.pairwise(seed_starts(seeds)) if len(seeds) else ()
+    return {seeds[begin]: slice(begin, end) for begin, end in spans}
+
+
 def _write(writer: Any, log: str, rows: pd.DataFrame) -> None:
-    groups = rows.groupby(np.arange(len(rows)) * _POINTS // max(len(rows), 1))
-    means = groups.mean().drop(columns=_AXES, errors="ignore")
-    for name, column in means.items():
-        for step, value in zip(groups.total_steps.last(), column, strict=True):
-            writer.add_scalar(f"{log}/{name}", value, step)
+    bounds = np.unique(-(-np.arange(_POINTS + 1) * len(rows) // _POINTS))
+    steps = rows.total_steps.to_numpy()[bounds[1:] - 1]
+    for name, column in rows.items():
+        if name not in _AXES:
+            means = np.add.reduceat(column.to_numpy(float), bounds[:-1]) / np.diff(bounds)
+            for step, mean in zip(steps, means, strict=True):
+                writer.add_scalar(f"{log}/{name}", mean, step)

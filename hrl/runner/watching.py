@@ -49,9 +49,10 @@ class Watcher:
         rows = {seed: log.rows[before[seed].pieces :] for seed, log in logs.items()}
         checkpoints = [log.evaluations[before[seed].checkpoints :] for seed, log in logs.items()]
         for seed, log in logs.items():
-            steps = np.concatenate([[], *(piece[:: len(self.kinds)] for piece in rows[seed])])
-            totals = before[seed].episodes + len(steps), before[seed].steps + int(steps.sum())
-            self.seen[seed] = _Seen(len(log.rows), len(log.evaluations), *totals)
+            lengths = [piece[:: len(self.kinds)] for piece in rows[seed]]
+            episodes = before[seed].episodes + sum(map(len, lengths))
+            steps = before[seed].steps + int(sum(map(np.sum, lengths)))
+            self.seen[seed] = _Seen(len(log.rows), len(log.evaluations), episodes, steps)
         self.ended.update(ended)
         rows = {seed: pieces for seed, pieces in rows.items() if any(map(len, pieces))}
         if rows or ended or any(checkpoints):
@@ -63,10 +64,11 @@ class Watcher:
             kinds = dict.fromkeys(columns.names(self.kinds), np.int64) | self.kinds
             return pd.DataFrame({name: np.zeros(0, kind) for name, kind in kinds.items()})
         curves = _frame(columns.curves(list(rows), list(rows.values()), self.kinds))
-        curves["episode"] += curves.seed.map({seed: before[seed].episodes for seed in rows})
-        curves["total_steps"] += curves.seed.map({seed: before[seed].steps for seed in rows})
+        counts = [self.seen[seed].episodes - before[seed].episodes for seed in rows]
+        curves["episode"] += np.repeat([before[seed].episodes for seed in rows], counts)
+        curves["total_steps"] += np.repeat([before[seed].steps for seed in rows], counts)
         return curves
 
 
 def _frame(makers: columns.Makers) -> pd.DataFrame:
-    return pd.DataFrame({name: make() for name, make in makers.items()})
+    return pd.DataFrame({name: make() for name, make in makers.items()}, copy=False)
