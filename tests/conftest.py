@@ -3,6 +3,7 @@ import shlex
 import sys
 
 os.environ.setdefault("MPLBACKEND", "Agg")
+os.environ.setdefault("NUMBA_CACHE_DIR", os.path.abspath(".pytest_cache/compiled"))
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest

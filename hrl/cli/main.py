@@ -13,7 +13,7 @@ from hrl.cli.compose import Composer
 from hrl.cli.guard import guarded
 from hrl.cli.starting import start
 from hrl.cli.terms import CONFIGS, GRID
-from hrl.core import lazy
+from hrl.collector import uncollected
 from hrl.core.patching import patched
 
 _ASKING = ("help", "hydra_help", "info", "shell_completion")
@@ -50,9 +50,9 @@ def _main(arguments: argparse.Namespace, is_whole_process: bool) -> int:
     with hydra.initialize_config_module(CONFIGS, "hrl", "1.3"):
         composer = Composer(GlobalHydra.instance().config_loader(), arguments.config_name)
     if arguments.cfg in ("hydra", "all") or any(getattr(arguments, flag) for flag in _ASKING):
-        with lazy.importing():
+        with uncollected():
             return _ask_hydra(composer, arguments)
-    with lazy.importing():
+    with uncollected():
         from hrl.cli import running  # Which Hydra's own answers do not wait for.
     if is_whole_process:
         gc.freeze()  # What has been imported stays, and need not be searched for garbage again.

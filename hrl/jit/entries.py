@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from hrl.collector import uncollected
 from hrl.jit import cache, interrupts, origins
 from hrl.jit.fingerprint import Walk, digest, fingerprint, walked
 from hrl.jit.layout import Layout
@@ -59,6 +60,7 @@ def _stored(key: str, places: list[Place]) -> Entry | None:
     return Entry(call, {old: new for old, new in pairs if old != new})
 
 
+@uncollected()
 def _compiled(
     function: Any, layout: Layout, code: dict[Any, Walk], key: str, name: str, places: list[Place]
 ) -> Entry:

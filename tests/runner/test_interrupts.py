@@ -65,7 +65,8 @@ def test_in_a_search():
     interrupt(lambda: hrl.MCTS(simulations=HOURS).search(LOOP, 0))
 
 
-def test_while_compiling_and_the_next_call_is_sound():
+def test_while_compiling_and_the_next_call_is_sound(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     notebook = {"__name__": "__main__"}
     exec("def f0(x): return x", notebook)
     for i in range(1, 9):

@@ -10,7 +10,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
 from hrl.jit import origins
-from hrl.jit.compiler import internals, natives, numeric  # noqa: F401  (Two register overloads.)
+from hrl.jit.compiler import internals, numeric  # noqa: F401  (It registers its overloads.)
 from hrl.jit.compiler.frame import Frame, Kinds
 from hrl.jit.compiler.functions import dispatcher
 from hrl.jit.compiler.reports import shortened

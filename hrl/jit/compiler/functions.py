@@ -13,6 +13,7 @@ from numba.core import errors, types
 from numba.extending import models, register_model, typeof_impl
 
 from hrl.jit import bytecode, origins, partials
+from hrl.jit.compiler import natives
 from hrl.jit.compiler.pipeline import FaithfulPipeline, Pipeline
 from hrl.jit.fingerprint import digest, fingerprint
 
@@ -132,6 +133,8 @@ class _Translation:
             isinstance(value, FunctionType) and origins.is_source(value)
         ):
             return dispatcher(value, self.checked)
+        if isinstance(value, FunctionType) and value in natives.FORMS:
+            return natives.FORMS[value]
         if not origins.is_source(value) and not origins.has_methods(value):
             return _admitted(value)
         if value not in self.modules:

@@ -87,6 +87,9 @@ class _Fragment(codegen.JITCodeLibrary if IS_TESTED else object):  # type: ignor
     def __init__(self, generator: Any, name: str) -> None:
         super().__init__(_Deferring(generator), name)
 
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
     def finalize(self) -> None:
         # Helpers, such as those that raise exceptions, may stand in several fragments.
         _share(f for f in self._final_module.functions if not f.name.startswith("_ZN"))

@@ -11,10 +11,30 @@ from hrl.jit import callbacks, interrupts, natives
 from hrl.jit.compiler import arrays, python
 
 
-def _value_at(setting: Any, first: Any, second: Any) -> Any:
+def _wrapping(instruction: str) -> Any:
+    """Without the promise of no overflow that numba makes for signed integers."""
+
+    @intrinsic
+    def operation(typing_context: Any, a: Any, b: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            return getattr(builder, instruction)(*values)
+
+        return types.int64(types.int64, types.int64), generate
+
+    return operation
+
+
+@intrinsic
+def _value_at(typing_context: Any, setting: Any, first: Any, second: Any) -> Any:
     if isinstance(setting, types.Number):
-        return lambda setting, first, second: setting
-    return lambda setting, first, second: setting.at(first, second)
+        return setting(setting, first, second), lambda context, builder, _, values: values[0]
+    method = typing_context.resolve_getattr(setting, "at")
+    signature = method.get_call_type(typing_context, (first, second), {})
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return context.get_function(method, signature)(builder, values)
+
+    return signature.return_type(setting, *signature.args), generate
 
 
 @type_callable(natives.part)
@@ -125,25 +145,17 @@ def _abs_of_array(array: Any) -> Any:
     return (lambda array: np.abs(array)) if isinstance(array, types.Array) else None
 
 
-_FORMS = {
-    # Overflow of signed integers is undefined in compiled code, so these go through unsigned ones.
-    natives.wrapping_add: lambda a, b: lambda a, b: np.int64(np.uint64(a) + np.uint64(b)),
-    natives.wrapping_multiply: lambda a, b: lambda a, b: np.int64(np.uint64(a) * np.uint64(b)),
+FORMS = {
+    natives.wrapping_add: _wrapping("add"),
+    natives.wrapping_multiply: _wrapping("mul"),
     natives.value_at: _value_at,
-    natives.replaced: lambda items, i, value: (
-        lambda items, i, value: tuple_setitem(items, i, value)
-    ),
-    natives.floats: lambda value: lambda value: _floats(value),
-    natives.words: lambda value: lambda value: _words(value),
-    natives.select: lambda condition, yes, no: (
-        lambda condition, yes, no: _select(condition, yes, no)
-    ),
-    natives.cast: lambda value, like: lambda value, like: _cast(value, like),
-    natives.from_words: lambda vector, like: lambda vector, like: _from_words(vector, like),
-    interrupts.listen: lambda turns: lambda turns: python.listen(turns),
-    callbacks.call_at: lambda address, argument: (
-        lambda address, argument: python.call(address, argument)
-    ),
+    natives.replaced: tuple_setitem,
+    natives.floats: _floats,
+    natives.words: _words,
+    natives.select: _select,
+    natives.cast: _cast,
+    natives.from_words: _from_words,
+    interrupts.listen: python.listen,
+    callbacks.call_at: python.call,
 }
-for _function, _form in _FORMS.items():
-    overload(_function, strict=False, jit_options={"forceinline": True})(_form)
+"""What compiled code calls in place of each. Unlike an overload, these need no compiling."""
