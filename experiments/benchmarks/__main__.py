@@ -1,23 +1,26 @@
 """Prints the tables of docs/speed.md. Name some parts to run only those. It needs Linux."""
 
 import argparse
+import compileall
 import os
 import platform
 from importlib import metadata
 
 import pandas as pd
 
-from experiments.benchmarks import commands, duels, measure
+import hrl
+from experiments.benchmarks import commands, duels, measure, waiting
 from hrl.results.tables import as_markdown
 
 PARTS = {
     part.__name__: part
     for part in (
-        *(duels.learning, duels.threads, duels.agents, duels.solving, duels.searching),
-        *(duels.reading, commands.sweeps, commands.features, commands.commands),
+        *(waiting.waiting, duels.learning, duels.threads, duels.agents, duels.solving),
+        *(duels.searching, duels.reading, duels.watching, commands.sweeps, commands.features),
+        commands.commands,
     )
 }
-NEED_RIVALS = ("learning", "solving", "searching")
+NEED_RIVALS = ("waiting", "learning", "solving", "searching")
 PACKAGES = ("numba", "numpy", "scipy", "jax", "simpleoptions", "quantecon", "open_spiel", "mctx")
 
 
@@ -39,6 +42,7 @@ def main() -> None:
         f"{name} {metadata.version(name)}" for name in PACKAGES if name in installed
     )
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {versions}\n")
+    compileall.compile_dir(hrl.__path__[0], quiet=1)  # As installing it does, and the rivals are.
     for name in chosen:
         table = pd.DataFrame(PARTS[name]())
         print(as_markdown(table.rename(columns=lambda c: c[0].upper() + c[1:])), flush=True)

@@ -16,9 +16,7 @@ from experiments.benchmarks.duels import BOTH, ROOMS
 from experiments.benchmarks.features import FEATURES
 from experiments.benchmarks.measure import Duel, Usage, duel, is_tiny, process, seconds, sized
 
-IMPORTS = (
-    "import gymnasium, hydra, matplotlib.figure, numba, pandas, pyarrow.parquet, scipy.special"
-)
+IMPORTS = "import hydra, matplotlib.figure, pandas, pyarrow.parquet, scipy.sparse.csgraph"
 SMALL = "options=both seeds=10 episodes=100"
 COMMANDS = [
     SMALL,
@@ -32,13 +30,16 @@ COMMANDS = [
     "env=live env.id=Blackjack-v1 seeds=2 episodes=10000",
     "env=map env.path=maze.txt steps=1e6 seeds=2",
     "env=graph env.path=edges.csv env.goal=0 steps=1e6 seeds=2",
+    "options=both seeds=300 steps=3000 start_from=earlier",
+    "-m hydra/sweeper=optuna 'agent.alpha=interval(0.01,1)' hydra.sweeper.n_trials=20",
 ]
 
 
 def command(line: str, folder: Any, module: str = "main", **environment: str) -> Usage:
     program = f"import sys; from hrl.cli.{module} import main; sys.exit(main())"
     if is_tiny() and module == "main":
-        line = re.sub(r"\bepisodes=\d+", "", line) + " steps=20 seeds=2"
+        line = re.sub(r"\bepisodes=\d+", "", line).replace("n_trials=20", "n_trials=2")
+        line += " steps=20 seeds=2"
     return process("-c", program, *shlex.split(line), folder=folder, **environment)
 
 
@@ -65,6 +66,7 @@ def commands() -> list[dict[str, str]]:
     with tempfile.TemporaryDirectory() as folder:
         inputs.write_map(Path(folder), 450)
         inputs.write_edges(Path(folder), 10**6)
+        command("options=both seeds=300 steps=3000 out=earlier", folder)
         for i, line in enumerate(COMMANDS):
             cold, warm = cold_and_warm(
                 lambda turn, start=f"{line} out={i}", **cache: command(

@@ -190,3 +190,21 @@ def reading() -> list[Duel]:
     return [
         duel(n, "read_csv on those edges", t, base, "s") for n, t in zip(names, times, strict=True)
     ]
+
+
+def watching() -> list[Duel]:
+    """On all cores."""
+    duels = []
+    for seeds, steps in [(100, 30_000), (2, 60_000_000)]:
+        with tempfile.TemporaryDirectory() as folder:
+            run = functools.partial(running, ROOMS, AGENTS["smdp"], steps, seeds, workers=None)
+            new = functools.partial(tempfile.mkdtemp, dir=folder)
+            ways = {
+                "a callback": run(callback=lambda rows: None),
+                "TensorBoard": lambda run=run, new=new: run(callback=hrl.TensorBoard(new()))(),
+                "out=": lambda run=run, new=new: run(out=new())(),
+            }
+            plain, *times = best_times(run(), *ways.values())
+        for way, time in zip(ways, times, strict=True):
+            duels.append(duel(f"{seeds} × {steps:,} steps with {way}", "without", time, plain, "s"))
+    return duels

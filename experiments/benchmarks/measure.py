@@ -1,6 +1,7 @@
 """Timing. Rivals take turns, and each keeps its best, so that a busy moment favours neither."""
 
 import contextlib
+import functools
 import os
 import subprocess
 import sys
@@ -45,8 +46,12 @@ def seconds(work: Callable[[], Any]) -> float:
 
 
 def best_times(*works: Callable[[], Any], rounds: int = ROUNDS) -> list[float]:
+    return best_of(*(functools.partial(seconds, work) for work in works), rounds=rounds)
+
+
+def best_of(*timers: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
     """The first round, which compiles, counts only if it is the only one."""
-    times = [[seconds(work) for work in works] for _ in range(sized(rounds, 1))]
+    times = [[timer() for timer in timers] for _ in range(sized(rounds, 1))]
     return [min(column) for column in zip(*times[len(times) > 1 :], strict=True)]
 
 

@@ -1,6 +1,7 @@
 import errno
 import json
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -156,3 +157,21 @@ def test_a_study_of_the_first_format_is_played(interpreted):
     played = hrl.play(hrl.envs.building(), hrl.SMDPQLearning(), results)
     best = results.q["agent.alpha=1"][0].argmax(axis=1)
     assert played.states[-1] == 5 and played.actions == best[played.states[:-1]].tolist()
+
+
+@pytest.mark.process
+def test_a_comment_or_a_change_to_hrls_plots_reruns_nothing(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__")
+    source = shutil.copytree(hrl.__path__[0], tmp_path / "hrl", ignore=ignored)
+
+    def ran_after(file, old, new):
+        text = (source / file).read_text()
+        assert old in text
+        (source / file).write_text(text.replace(old, new, 1))
+        line = [*HRL, "seeds=2", "episodes=2", "out=study"]
+        return "Ran 1 of 1" in subprocess.check_output(line, cwd=tmp_path, text=True)
+
+    assert ran_after("agents/smdp_q.py", "", "")
+    assert not ran_after("agents/smdp_q.py", '"""SMDP', '# A comment.\n"""Semi-Markov')
+    assert not ran_after("results/plots.py", "\nimport ", "\nWIDTH = 3\nimport ")
+    assert ran_after("agents/smdp_q.py", "t.reward +", "2 * t.reward +")
