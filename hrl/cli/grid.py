@@ -15,11 +15,11 @@ from hydra.plugins.sweeper import Sweeper
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
+from hrl import jit
 from hrl.cli import config_folders, jobs
 from hrl.cli.jobs import Assignment
 from hrl.cli.terms import GRID
 from hrl.core import checks
-from hrl.runner.threads import available_cores
 
 _TASKS_PER_PROCESS = 4
 _MOST_CLUSTER_TASKS = 1000
@@ -153,7 +153,7 @@ def is_local(launcher: Any) -> bool:
 
 def capacity(launcher: DictConfig, n_jobs: int) -> tuple[int, int]:
     """How many tasks to make, and how many threads each may use without crowding the others."""
-    cores = available_cores()
+    cores = jit.available_cores()
     if "n_jobs" in launcher:
         processes = launcher.n_jobs if launcher.n_jobs > 0 else max(1, cores + 1 + launcher.n_jobs)
         return min(n_jobs, _TASKS_PER_PROCESS * processes), max(1, cores // min(processes, n_jobs))

@@ -52,6 +52,12 @@ def entries_of(indptr: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nda
     return offsets + np.arange(len(offsets)), lengths
 
 
+def distinct(numbers: np.ndarray) -> np.ndarray:
+    """In order. `numpy.unique` hashes, which for many integers is several times slower."""
+    ordered = np.sort(numbers)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+
+
 def _span(indptr: np.ndarray, width: int, row: int) -> tuple[int, int]:
     if width:
         return row * width, width

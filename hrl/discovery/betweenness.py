@@ -1,5 +1,6 @@
 """The local maxima of betweenness, by Brandes's (2001) algorithm."""
 
+import functools
 from typing import Any
 
 import attrs
@@ -10,6 +11,7 @@ from hrl import jit
 _EDGE_VISITS = 10**9
 _LEAST_SAMPLE = 16
 _TIE = 1e-9
+_SHARES = 8
 
 
 def peaks(graph: Any, seed: int) -> np.ndarray:
@@ -33,25 +35,29 @@ def peaks(graph: Any, seed: int) -> np.ndarray:
 
 
 def _betweenness(graph: Any, sources: np.ndarray) -> np.ndarray:
-    n = graph.shape[0]
-    indptr, neighbour = (jit.constant(x, np.int32) for x in (graph.indptr, graph.indices))
-    order, distance = np.zeros(n, np.int32), np.zeros(n, np.int32)
-    counter = _Counter(indptr, neighbour, order, distance, np.zeros(n), np.zeros(n), np.zeros(n))
-    count = jit.Compiled(_Counter.add_source, counter)
-    for source in sources.tolist():
-        counter.source = source
-        count()
-    if not np.isfinite(counter.score).all():
+    """Sources are shared out in the same way on any machine, so that the sum rounds alike."""
+    shares = np.array_split(sources, _SHARES)
+    score = np.sum(jit.in_parallel(functools.partial(_score, graph), shares), axis=0)
+    if not np.isfinite(score).all():
         raise ValueError("This graph has over 10³⁰⁸ shortest paths between two states")
+    return score
+
+
+def _score(graph: Any, sources: np.ndarray) -> np.ndarray:
+    n, edges = graph.shape[0], (jit.constant(x, np.int32) for x in (graph.indptr, graph.indices))
+    search = (np.zeros(size, np.int32) for size in (n + 1, n, n + 1, graph.nnz + 1))
+    counter = _Counter(*edges, *search, *np.zeros((3, n)))  # type: ignore[call-arg]
+    jit.call(_Counter.add_sources, counter, jit.constant(sources))
     return counter.score
 
 
 @attrs.define(eq=False)
 class _Counter:
-    """Adds to each state's `score` its share of the shortest paths from `source`.
+    """Adds to each state's `score` its share of the shortest paths from some sources.
 
     Attributes:
         order, distance, paths: a breadth-first search, and the shortest paths to each state.
+        first_onward, onward: in CSR form, by place in the order, the neighbours one step further.
         share: what each shortest path to a state earns for the states along it.
     """
 
@@ -59,33 +65,41 @@ class _Counter:
     neighbour: np.ndarray
     order: np.ndarray
     distance: np.ndarray
+    first_onward: np.ndarray
+    onward: np.ndarray
     paths: np.ndarray
     share: np.ndarray
     score: np.ndarray
-    source: int = 0
+    visits: int = 0
 
-    def add_source(self) -> None:
-        for place in range(self.search() - 1, 0, -1):
-            state, beyond = self.order[place], 0.0
-            for i in range(self.indptr[state], self.indptr[state + 1]):
-                after = self.neighbour[i]
-                beyond += self.share[after] if self.distance[after] > self.distance[state] else 0.0
-            self.score[state] += self.paths[state] * beyond
-            self.share[state] = 1 / self.paths[state] + beyond
+    def add_sources(self, sources: np.ndarray) -> None:
+        for source in sources:
+            for place in range(self.search(source) - 1, 0, -1):
+                state, beyond = self.order[place], 0.0
+                for i in range(self.first_onward[place], self.first_onward[place + 1]):
+                    beyond += self.share[self.onward[i]]
+                self.score[state] += self.paths[state] * beyond
+                self.share[state] = 1 / self.paths[state] + beyond
+                self.visits += 1
+                jit.listen(self.visits)
 
-    def search(self) -> int:
+    def search(self, source: int) -> int:
         for state in range(len(self.distance)):
             self.distance[state], self.paths[state] = -1, 0.0
-        self.order[0], self.distance[self.source], self.paths[self.source] = self.source, 0, 1.0
-        done, count = 0, 1
+        self.order[0], self.distance[source], self.paths[source] = source, 0, 1.0
+        done, count, n_onward = 0, 1, 0
         while done < count:
             state = self.order[done]
+            further, paths = self.distance[state] + 1, self.paths[state]
             for i in range(self.indptr[state], self.indptr[state + 1]):
                 after = self.neighbour[i]
                 if self.distance[after] < 0:
-                    self.order[count], self.distance[after] = after, self.distance[state] + 1
+                    self.order[count], self.distance[after] = after, further
                     count += 1
-                if self.distance[after] > self.distance[state]:
-                    self.paths[after] += self.paths[state]
+                if self.distance[after] == further:
+                    self.paths[after] += paths
+                    self.onward[n_onward] = after
+                    n_onward += 1
             done += 1
+            self.first_onward[done] = n_onward
         return count

@@ -10,7 +10,7 @@ from scipy.sparse import csgraph
 from hrl.core.labels import Cells
 from hrl.options.option import Option
 from hrl.options.tabulated import TabulatedOptions
-from hrl.planning.subgoals import heading_for
+from hrl.planning.subgoals import Subgoal, heading_for
 from hrl.planning.unrolled import find_trap
 from hrl.worlds.grid import GridMDP, neighbours
 from hrl.worlds.mdp import MDP
@@ -29,23 +29,24 @@ def hallway_options(mdp: MDP, *, to_goals: bool | None = None) -> list[Option]:
     """
     if not isinstance(mdp, GridMDP):
         raise TypeError(f"Hallway options need a grid world, such as four_rooms, not {mdp!r}")
-    plain, layout, options = mdp.without_goals(), rooms_and_doors(mdp.cells), []
+    plain, layout, subgoals = mdp.without_goals(), rooms_and_doors(mdp.cells), []
     through = {int(door[0]) for _, doors in layout if len(doors) > 1 for door in doors}
 
-    def leading(room: np.ndarray, targets: np.ndarray, entrances: list[np.ndarray]) -> Option:
-        inside = np.setdiff1d(room, targets)
+    def leading(room: np.ndarray, targets: np.ndarray, entrances: list[np.ndarray]) -> Subgoal:
+        inside = room[~np.isin(room, targets)]
         name = f"room {mdp.labels[room[0]]} to {mdp.labels[targets[0]]}"
-        return heading_for(plain, targets, inside, np.concatenate([inside, *entrances]), None, name)
+        return Subgoal(targets, inside, np.concatenate([inside, *entrances]), name)
 
     for room, doors in layout:
         for door in doors:
             # In a door between two dead ends nothing else could start.
             others = [d for d in doors if d is not door or int(d[0]) not in through]
-            options.append(leading(room, door, others))
-    if not options:
+            subgoals.append(leading(room, door, others))
+    if not subgoals:
         raise ValueError(
             f"This map has no doorway, at most {_WIDEST_DOOR} cells wide, between rooms"
         )
+    options = heading_for(plain, subgoals)
     is_goal = np.zeros(mdp.n_states, bool)
     is_goal[mdp.outcomes.next_state[mdp.outcomes.reward > 0]] = True
     goals = [(room, room[(is_goal & mdp.terminal)[room]], doors) for room, doors in layout]
@@ -55,7 +56,7 @@ def hallway_options(mdp: MDP, *, to_goals: bool | None = None) -> list[Option]:
         to_goals = is_dead_end or (
             not mdp.slip and find_trap(mdp, TabulatedOptions.of(mdp, options)) is not None
         )
-    return options + [leading(*goal) for goal in goals if to_goals]
+    return options + heading_for(plain, [leading(*goal) for goal in goals if to_goals])
 
 
 def rooms_and_doors(cells: Cells) -> list[tuple[np.ndarray, list[np.ndarray]]]:

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from hrl.core import checks
+from hrl.core.sparse import distinct
 from hrl.discovery.graph import adjacency, plain
 from hrl.options.option import Local, Option
-from hrl.planning.subgoals import heading_for
+from hrl.planning.subgoals import Subgoal, where_possible
 from hrl.worlds.mdp import MDP
-
-Level = dict[tuple[int, int], Option]
 
 
 def louvain_options(mdp: MDP, *, resolution: float = 0.05, seed: int = 0) -> list[Option]:
@@ -39,13 +38,17 @@ def louvain_options(mdp: MDP, *, resolution: float = 0.05, seed: int = 0) -> lis
         cluster[np.concatenate(members)] = np.repeat(
             np.arange(len(members)), list(map(len, members))
         )
-        level: Level = {}
-        for a, b in np.unique(
-            np.stack([cluster[graph.row], cluster[graph.col]], 1), axis=0
-        ).tolist():
-            name = f"level {depth}: cluster {a} to {b}"
-            if a != b and (option := _between(mdp, members[a], members[b], below, name)):
-                level[a, b] = option
+        keys = distinct(cluster[graph.row] * len(members) + cluster[graph.col])
+        pairs = [(a, b) for a, b in (divmod(k, len(members)) for k in keys.tolist()) if a != b]
+        subgoals = [
+            Subgoal(members[b], members[a], members[a], f"level {depth}: cluster {a} to {b}")
+            for a, b in pairs
+        ]
+        # The graph has no directions, but the world may be one-way.
+        made = (
+            [_calling(mdp, x, below) for x in subgoals] if below else where_possible(mdp, subgoals)
+        )
+        level = {pair: option for pair, option in zip(pairs, made, strict=True) if option}
         incoming = defaultdict(list)
         for (a, b), option in level.items():
             incoming[b].append((a, option))
@@ -56,14 +59,8 @@ def louvain_options(mdp: MDP, *, resolution: float = 0.05, seed: int = 0) -> lis
     return options
 
 
-def _between(
-    mdp: MDP, source: np.ndarray, target: np.ndarray, below: Any, name: str
-) -> Option | None:
-    if below is None:
-        try:
-            return heading_for(mdp, target, source, source, None, name)
-        except ValueError:  # The graph has no directions, but the world may be one-way here.
-            return None
+def _calling(mdp: MDP, subgoal: Subgoal, below: Any) -> Option | None:
+    target, source, _, name = subgoal
     (cluster, incoming), S = below, mdp.n_states
     left, frontier, children = (
         set(cluster[source].tolist()),

@@ -1,5 +1,6 @@
 """Options from the eigenvectors of the state graph's Laplacian."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,17 +8,19 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from hrl import jit
 from hrl.core import checks
 from hrl.core.sparse import row_means
 from hrl.discovery.eigenvectors import TIE, first_largest, lowest
 from hrl.discovery.graph import adjacency, moves, plain, stopping_option
 from hrl.options.carrying import carried
 from hrl.options.option import Option
-from hrl.planning.subgoals import heading_for
+from hrl.planning.subgoals import Subgoal, heading_for
 from hrl.planning.unrolled import reachable
 from hrl.worlds.mdp import MDP
 
 Pair = tuple[int, int]
+_BATCH = 8
 
 
 def eigenoptions(mdp: MDP, count: int = 8, *, gamma: float = 0.9, seed: int = 0) -> list[Option]:
@@ -29,14 +32,19 @@ def eigenoptions(mdp: MDP, count: int = 8, *, gamma: float = 0.9, seed: int = 0)
     """
     mdp, count, options = plain(mdp), checks.whole("count", count), list[Option]()
     gamma, o = checks.number("gamma", gamma, 0, 0.9999), mdp.outcomes
-    for i, e in enumerate(_vectors(mdp, (count + 1) // 2 + 1, checks.whole("seed", seed, 0))):
-        rise = row_means(o.indptr, o.probability, e[o.next_state]) - e[mdp.choices.rows()]
-        for sign in (1, -1) if abs(rise).max() > TIE else ():
-            name = f"eigenvector {i}{'+' if sign > 0 else '-'}"
-            if option := stopping_option(mdp, sign * rise, np.zeros(mdp.n_states), gamma, name):
-                options.append(option)
-            if len(options) == count:
-                return options
+
+    def rewards() -> Iterator[tuple[np.ndarray, str]]:
+        for i, e in enumerate(_vectors(mdp, (count + 1) // 2 + 1, checks.whole("seed", seed, 0))):
+            rise = row_means(o.indptr, o.probability, e[o.next_state]) - e[mdp.choices.rows()]
+            if abs(rise).max() > TIE:
+                yield from [(rise, f"eigenvector {i}+"), (-rise, f"eigenvector {i}-")]
+
+    def option(task: tuple[np.ndarray, str]) -> Option | None:
+        return stopping_option(mdp, task[0], np.zeros(mdp.n_states), gamma, task[1])
+
+    tasks = rewards()
+    while batch := list(itertools.islice(tasks, min(count - len(options), _BATCH))):
+        options += filter(None, jit.in_parallel(option, batch))
     return options
 
 
@@ -80,7 +88,7 @@ def covering_options(mdp: MDP, count: int = 8, *, seed: int = 0) -> list[Option]
 def _point_option(mdp: MDP, source: int, target: int) -> Option:
     name = f"{mdp.labels[source]} to {mdp.labels[target]}"
     inside = np.delete(np.arange(mdp.n_states), target)
-    return heading_for(mdp, np.array([target]), inside, np.array([source]), None, name)
+    return heading_for(mdp, [Subgoal(np.array([target]), inside, np.array([source]), name)])[0]
 
 
 class _Piece:

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csgraph
 
+from hrl import jit
 from hrl.core import checks
 from hrl.discovery import betweenness
 from hrl.discovery.graph import adjacency, plain, stopping_option
 from hrl.options.option import Option
 from hrl.planning.problem import Problem
-from hrl.planning.subgoals import heading_for
+from hrl.planning.subgoals import Subgoal, heading_for
 from hrl.worlds.mdp import MDP
 from hrl.worlds.sources.edges import mask_of
 
@@ -22,15 +23,13 @@ def _bottlenecks(mdp: MDP, count: int | None, seed: int) -> np.ndarray:
 
 def _nearby(mdp: MDP, subgoals: np.ndarray, reach: int | None) -> list[Option]:
     """Options that could start anywhere would keep a random agent from ever getting far."""
-    graph, options = Problem.of_actions(mdp).graph().T.tocsr(), []
+    graph, wanted = Problem.of_actions(mdp).graph().T.tocsr(), []
     reach = checks.whole("reach", reach or max(2 * mdp.n_states // max(len(subgoals), 1), 1))
     for s in subgoals:
         nearest = csgraph.breadth_first_order(graph, s, return_predecessors=False)[1 : 1 + reach]
         if len(region := np.sort(nearest)):
-            options.append(
-                heading_for(mdp, np.array([s]), region, region, None, f"to {mdp.labels[s]}")
-            )
-    return options
+            wanted.append(Subgoal(np.array([s]), region, region, f"to {mdp.labels[s]}"))
+    return heading_for(mdp, wanted)
 
 
 def betweenness_options(
@@ -66,8 +65,10 @@ def reward_respecting_options(
         states = _bottlenecks(plain(mdp), count, seed)
     else:
         states = np.flatnonzero(mask_of(mdp.labels, subgoals, "subgoal"))
-    options, bonus = [], checks.number("bonus", bonus)
-    for s in states:
+    bonus = checks.number("bonus", bonus)
+
+    def option(s: int) -> Option | None:
         stop, name = bonus * (np.arange(mdp.n_states) == s), f"with rewards to {mdp.labels[s]}"
-        options.append(stopping_option(mdp, mdp.outcomes.mean_reward, stop, mdp.gamma, name))
-    return [option for option in options if option]
+        return stopping_option(mdp, mdp.outcomes.mean_reward, stop, mdp.gamma, name)
+
+    return list(filter(None, jit.in_parallel(option, list(states))))

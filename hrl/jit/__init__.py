@@ -43,6 +43,7 @@ from hrl.jit.origins import (
     module_of,
     names_in,
 )
+from hrl.jit.parallel import available_cores, in_parallel
 from hrl.jit.repeats import Repeats
 from hrl.jit.state import (
     SCRATCH,
@@ -71,6 +72,7 @@ __all__ = [
     "Snapshot",
     "Switch",
     "all_parts",
+    "available_cores",
     "call",
     "captured_by",
     "cast",
@@ -86,6 +88,7 @@ __all__ = [
     "floats",
     "from_words",
     "globals_of",
+    "in_parallel",
     "is_builtin",
     "is_frozen",
     "is_jitted",

@@ -3,8 +3,8 @@
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, TypeVar
 
 from hrl.jit.natives import native
 
@@ -41,6 +41,13 @@ def listen(turns: int) -> None:
         poll()
 
 
+def awaited(future: Future[T], meanwhile: Callable[[], Any] = lambda: None) -> T:
+    while not wait([future], 0.05).done:
+        poll()
+        meanwhile()
+    return future.result()
+
+
 def patiently(work: Callable[[], T], doing: str) -> T:
     """Do it on another thread, while this one listens and, on a terminal, says what it is `doing`.
 
@@ -60,10 +67,7 @@ def patiently(work: Callable[[], T], doing: str) -> T:
         with tqdm(
             desc=doing, bar_format="{desc}: {elapsed}", delay=1, leave=False, disable=None
         ) as line:
-            while not wait([future], 0.05).done:
-                poll()
-                line.update()
-        return future.result()
+            return awaited(future, line.update)
     finally:
         stop.set()
         pool.shutdown(wait=False)

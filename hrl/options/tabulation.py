@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from hrl.core.checks import first_true
-from hrl.core.sparse import entries_of
+from hrl.core.sparse import distinct, entries_of
 from hrl.options.calls import Calls
 from hrl.options.option import Option
 from hrl.options.reader import Choices, Reader, read_through_view
@@ -83,7 +83,7 @@ class _Follower:
 
     def _unmarked(self, states: np.ndarray, mark: int) -> np.ndarray:
         """Those of these states that lack a mark, which they then get."""
-        states = np.unique(states[self.seen[states] & mark == 0])
+        states = distinct(states[self.seen[states] & mark == 0])
         self.seen[states] |= mark
         self.met.append(states)
         return states

@@ -7,6 +7,7 @@ from typing import Any
 
 import attrs
 
+from hrl import jit
 from hrl.agents.agent import Agent
 from hrl.agents.task import Task
 from hrl.agents.trained import checked_whole, training_of, unprepared
@@ -20,7 +21,6 @@ from hrl.results.storage import Study
 from hrl.runner.budget import Budget
 from hrl.runner.plan import JobPlan, checked_names, continued
 from hrl.runner.rounds import Manner, carry_out
-from hrl.runner.threads import available_cores
 from hrl.runner.watching import Callback
 
 
@@ -151,4 +151,4 @@ def _options_digest(task: Task) -> str:
 
 
 def checked_workers(workers: int | None) -> int:
-    return available_cores() if workers is None else checks.whole("workers", workers)
+    return jit.available_cores() if workers is None else checks.whole("workers", workers)

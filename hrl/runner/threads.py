@@ -1,7 +1,6 @@
 """Shares seeds among workers, a round at a time, and stops them all on an error or Ctrl-C."""
 
 import contextvars
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -10,11 +9,6 @@ from typing import Any
 from hrl import jit
 from hrl.runner.copies import Orders
 from hrl.runner.worker import SeedLog, Worker
-
-
-def available_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 class Pool:
