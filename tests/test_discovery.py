@@ -13,6 +13,7 @@ from worlds import corridor
 import hrl
 from hrl import discovery
 from hrl.discovery import eigenvectors
+from hrl.planning import subgoals
 
 ROOMS = hrl.envs.four_rooms(slip=0)
 PLAIN = ROOMS.without_goals()
@@ -236,3 +237,17 @@ def test_a_reward_respecting_option_goes_round_the_penalties(tmp_path):
     )
     models = [hrl.option_model(world, option) for option in (careful, direct)]
     assert [(m.R[0], m.duration[0]) for m in models] == [(0, 4), (-1, 2)]
+
+
+def test_subgoals_that_are_solved_together_give_what_each_gives_alone(monkeypatch):
+    rng, wanted = np.random.default_rng(0), []
+    for i in range(20):
+        states = rng.permutation(ROOMS.n_states)
+        wanted.append(subgoals.Subgoal(states[:2], states[2 : 4 * i + 3], states[1:30], str(i)))
+    alone = [subgoals.where_possible(ROOMS, [each])[0] for each in wanted]
+    monkeypatch.setattr(subgoals, "_BATCH_STATES", 200)
+    for ours, theirs in zip(subgoals.where_possible(ROOMS, wanted), alone, strict=True):
+        assert (ours is None) == (theirs is None)
+        for a, b in zip(ours.parts, theirs.parts, strict=True) if ours else ():
+            assert np.array_equal(a.states, b.states) and np.array_equal(a.values, b.values)
+    assert sum(map(bool, alone)) > 10

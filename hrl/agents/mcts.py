@@ -170,7 +170,7 @@ class _Standalone:
         self.held = [getattr(settings, f.name) for f in attrs.fields(type(settings)) if f.init]
         agent: Any = prepared_copy(attrs.evolve(settings), self.task)
         self.planner, self.words = agent.planner, seed_words(0, 1)
-        self.advance = jit.Compiled(_advance, self.planner, self.words)
+        self.advance, self.steps = jit.Compiled(_advance, self.planner, self.words), 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of the settings has nothing prepared."""
@@ -180,10 +180,13 @@ class _Standalone:
         env, search = self.task.env, self.planner.search
         search.root, search.steps = env.state_of(state), -1
         self.words[:] = seed_words(seed, 1)
-        if self.advance.has_user_code:  # Which may have been edited since.
-            self.advance = jit.Compiled(_advance, self.planner, self.words)
+        is_long = self.steps >= jit.LONG_RUN
+        # A user's code may have been edited since.
+        if self.advance.has_user_code or is_long != self.advance.specialise:
+            self.advance = jit.Compiled(_advance, self.planner, self.words, specialise=is_long)
         while (choice := self.advance()) < 0:
             pass
+        self.steps += search.steps
         labels = env.traits.model and env.traits.model.labels
         return SearchResult(search, choice, self.task.option_names, labels)
 

@@ -44,9 +44,18 @@ def _betweenness(graph: Any, sources: np.ndarray) -> np.ndarray:
 
 
 def _score(graph: Any, sources: np.ndarray) -> np.ndarray:
-    n, edges = graph.shape[0], (jit.constant(x, np.int32) for x in (graph.indptr, graph.indices))
-    search = (np.zeros(size, np.int32) for size in (n + 1, n, n + 1, graph.nnz + 1))
-    counter = _Counter(*edges, *search, *np.zeros((3, n)))  # type: ignore[call-arg]
+    n = graph.shape[0]
+    counter = _Counter(
+        indptr=jit.constant(graph.indptr, np.int32),
+        neighbour=jit.constant(graph.indices, np.int32),
+        order=np.zeros(n, np.int32),
+        distance=np.zeros(n, np.int32),
+        first_onward=np.zeros(n + 1, np.int32),
+        onward=np.zeros(graph.nnz, np.int32),
+        paths=np.zeros(n),
+        share=np.zeros(n),
+        score=np.zeros(n),
+    )
     jit.call(_Counter.add_sources, counter, jit.constant(sources))
     return counter.score
 

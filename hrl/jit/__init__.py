@@ -11,7 +11,7 @@ from hrl.jit.copying import all_parts, clone, detached, is_plain, overlapping, o
 from hrl.jit.errors import USE_RNG, CompileError
 from hrl.jit.fingerprint import fingerprint, settled
 from hrl.jit.interrupts import Cancelled, listen, poll, stopped_by
-from hrl.jit.layout import SHAPE
+from hrl.jit.layout import LONG_RUN, SHAPE
 from hrl.jit.natives import (
     cast,
     flattened,
@@ -60,6 +60,7 @@ from hrl.jit.state import (
 from hrl.jit.switch import Switch
 
 __all__ = [
+    "LONG_RUN",
     "SCRATCH",
     "SHAPE",
     "USE_RNG",

@@ -19,6 +19,8 @@ from hrl.jit.switch import Series, Switch
 
 SHAPE = {"shape": True}
 """Metadata for an integer or a flag that never changes, and that a long call may compile in."""
+LONG_RUN = 5_000_000
+"""The steps from which it pays to compile those in."""
 
 _CODES = {"bool": "?7x", "int": "q", "float": "d"}
 _FITTING: dict[type, Any] = {

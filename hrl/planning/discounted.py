@@ -103,7 +103,8 @@ class _Iteration:
         # Where value also flows inward it takes one layer of everything, which is best swept in
         # the order of memory.
         whole = np.arange(n, dtype=np.int32), row_starts(np.array([n]))
-        for route in ((order, layers), whole):
+        is_paid_all_over = 4 * np.count_nonzero(problem.reward > 0) > len(problem.reward)
+        for route in [whole] if is_paid_all_over else [(order, layers), whole]:
             scale = max(abs(self.values).max(), abs(best))
             enough = max(self.tol * (1 - problem.gamma) / 2, 2.0**-50 * scale)
             settled = jit.call(_slide, problem, self.values, self.chosen, *route, enough, patience)
@@ -159,10 +160,13 @@ def _slide(
             chosen[node], value = problem.best_row(node, values)
             changing = min(changing, i if abs(value - values[node]) > enough else end)
             values[node] = value
-        for _ in range(_POLICY_SWEEPS):
+        for sweep in range(_POLICY_SWEEPS):
+            # In a single layer value may flow either way, so sweeps take turns.
+            is_back = len(layers) == 2 and sweep % 2 == 0
             for i in range(changing, end):
-                if chosen[order[i]] >= 0:
-                    values[order[i]] = problem.row_value(chosen[order[i]], values)
+                node = order[changing + end - 1 - i if is_back else i]
+                if chosen[node] >= 0:
+                    values[node] = problem.row_value(chosen[node], values)
         work += end - begin
         if work > patience * end:
             return False

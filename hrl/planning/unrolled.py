@@ -52,8 +52,11 @@ def single_steps(mdp: MDP, options: TabulatedOptions, *, merged: bool = False) -
     write = jit.Compiled(_Writer.write, writer, groups, state, option)
     while not write():
         writer.grow()
-    size, shape = writer.size, (len(groups) - 1, n_nodes)
-    moves = sparse.csr_array((writer.weight[:size], writer.node[:size], writer.indptr), shape)
+    for array in (writer.weight, writer.node):
+        array.resize(writer.size, refcheck=False)  # SciPy would copy a slice.
+    moves = sparse.csr_array(
+        (writer.weight, writer.node, writer.indptr), (len(groups) - 1, n_nodes)
+    )
     first_row = np.arange(n_nodes + 1) if merged else first_row
     return Unrolled(first_row, moves, writer.reward, writer.terminates, writer.ends)
 
@@ -93,7 +96,7 @@ class _Writer:
         if len(self.node) == MAX_ENTRIES:
             raise ValueError(f"These options make more than {MAX_ENTRIES:,} transitions")
         room = min(2 * len(self.node), MAX_ENTRIES)
-        self.node, self.weight = np.resize(self.node, room), np.resize(self.weight, room)
+        self.node, self.weight = (np.pad(x, (0, room - len(x))) for x in (self.node, self.weight))
 
     def write(self, groups: np.ndarray, state: np.ndarray, option: np.ndarray) -> bool:
         """Write rows until all are done, which returns True, or the next might not fit."""
@@ -185,9 +188,12 @@ def check_decisions(mdp: MDP, options: TabulatedOptions, due: np.ndarray) -> Non
 def find_trap(mdp: MDP, options: TabulatedOptions) -> int | None:
     """A node that a run can come to, and from which no episode ends. It checks decisions too."""
     steps = single_steps(mdp, options, merged=True)
-    met = reachable(steps.moves, np.pad(mdp.start > 0, (0, len(options.beta))))
+    moves, ends = steps.moves, steps.ends
+    del steps
+    moves.data = np.ones(moves.nnz, bool)  # Which is far less to hold, and to transpose.
+    met = reachable(moves, np.pad(mdp.start > 0, (0, len(options.beta))))
     check_decisions(mdp, options, met)
-    return first_true(met & ~reachable(steps.moves.T, steps.ends))
+    return first_true(met & ~reachable(moves.T, ends))
 
 
 def describe_node(mdp: MDP, options: TabulatedOptions, node: int) -> str:

@@ -21,6 +21,7 @@ from hrl.results.storage import Study
 from hrl.runner.budget import Budget
 from hrl.runner.plan import JobPlan, checked_names, continued
 from hrl.runner.rounds import Manner, carry_out
+from hrl.runner.setup import Setup
 from hrl.runner.watching import Callback
 
 
@@ -133,7 +134,7 @@ def _config(plan: JobPlan, is_same_agent: bool) -> dict[str, Any]:
         "env": {"world": describe(setup.task.world), "digest": setup.task.env.digest()},
         **attrs.asdict(plan.budget),
         "name": plan.name,
-        "agent": agent | {"digest": _options_digest(setup.task)},
+        "agent": agent | {"digest": _options_digest(setup)},
     }
     if earlier is None:
         return config
@@ -141,12 +142,12 @@ def _config(plan: JobPlan, is_same_agent: bool) -> dict[str, Any]:
     return continued(plan, config, earlier, changeable)
 
 
-def _options_digest(task: Task) -> str:
+def _options_digest(setup: Setup) -> str:
     """Outside an MDP their parts are settings, so that an edit to one's code is no new job."""
-    if task.env.traits.model:
-        return object_digest(task.options)
+    if setup.task.env.traits.model:
+        return setup.beginning.digest
     return provenance.digest(
-        [describe((o.name, *o.parts, o.view)) for o in task.options.calls.options]
+        [describe((o.name, *o.parts, o.view)) for o in setup.task.options.calls.options]
     )
 
 

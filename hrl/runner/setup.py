@@ -17,9 +17,6 @@ from hrl.runner.evaluation import evaluator_for
 from hrl.runner.loop import Loop
 from hrl.runner.worker import SeedLog
 
-_LONG_RUN = 5_000_000
-"""The steps from which a job gets a loop that is compiled for the shapes of its own tables."""
-
 
 class Setup:
     """An agent, checked against its task and ready for any seed.
@@ -64,7 +61,7 @@ class Setup:
             budget=budget,
             must_end=self.must_end,
             evaluator=self.evaluator,
-            is_long=n_seeds * (budget.steps or 20 * budget.length) >= _LONG_RUN,
+            is_long=n_seeds * (budget.steps or 20 * budget.length) >= jit.LONG_RUN,
             leave_out=[name for name in leave_out if name in fields],
         )
 

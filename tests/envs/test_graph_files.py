@@ -301,3 +301,21 @@ def test_no_reward_of_a_graph_file_is_lost(tmp_path):
     (path := tmp_path / "g.edgelist").write_text("a b {'cost': 1}\n")
     with pytest.raises(ValueError, match="have cost, but no reward"):
         hrl.read_graph(path, goal="b", gamma=1)
+
+
+@pytest.mark.parametrize("separator", [",", " ", "   "])
+@pytest.mark.parametrize("filler", ["", "  ", "\t", "{0}", "  # A note"])
+def test_rows_that_say_nothing_keep_the_lines_counted(read, separator, filler):
+    rows = [
+        "# Made by hand",
+        "from{0}to{0}reward",
+        "a{0}b{0}1",
+        filler,
+        filler,
+        "b{0}c{0}{1}",
+        filler,
+    ]
+    text = "\n".join(rows)
+    assert edges_of(read(text.format(separator, 2), "c")) == {("a", "b"): 1, ("b", "c"): 2}
+    with pytest.raises(ValueError, match="line 6: 'two' is not a number"):
+        read(text.format(separator, "two"), "c")

@@ -9,7 +9,6 @@ import pytest
 
 import hrl
 from hrl import envs
-from hrl.runner import setup
 from hrl.testing import random_problem
 
 
@@ -23,7 +22,7 @@ def assert_all_agree(monkeypatch, world, agent, **budget):
     with hrl.uncompiled():
         expected = numbers(world, agent, **budget)
     for long_run in (10**18, 0):
-        monkeypatch.setattr(setup, "_LONG_RUN", long_run)
+        monkeypatch.setattr(hrl.jit, "LONG_RUN", long_run)
         found = numbers(world, agent, **budget)
         assert found.keys() == expected.keys()
         for key, column in expected.items():

@@ -53,7 +53,7 @@ class Dawdling(hrl.QLearning):
     ids=["steps", "simulations", "a rollout", "replays", "backups", "a user's loop"],
 )
 def test_in_a_run(monkeypatch, make, workers):
-    monkeypatch.setattr(hrl.runner.setup, "_LONG_RUN", 10**18)
+    monkeypatch.setattr(jit, "LONG_RUN", 10**18)
     monkeypatch.setattr(hrl.agents.mcts, "MOST_NODES", 1000)
     settings = {"window": HOURS, "seeds": 2, "workers": workers}
     hrl.run(LOOP, make(2), steps=1, **settings)

@@ -15,7 +15,7 @@ import pyarrow.csv
 from hrl.files.graphs import cells
 
 # A spreadsheet's errors, such as #REF!, begin as comments do.
-_COMMENT = re.compile(r"^ *(#(?!(N/A|[A-Z/0]+[!?])(\W|$)).*)", re.MULTILINE)
+_COMMENT = re.compile(r"\n *(#(?!(?:N/A|[A-Z/0]+[!?])(?:\W|$)).*)")
 
 
 class Sheet:
@@ -30,12 +30,10 @@ class Sheet:
         self.name, self.decimal = str(path), decimal
         if not text or text.isspace():
             raise ValueError(f"{path} is empty")
-        self.comments: dict[int, str] = {}
-        line, position = 1, 0
-        for found in _COMMENT.finditer(text) if "#" in text else ():
-            line, position = line + text.count("\n", position, found.start()), found.start()
-            self.comments[line] = found[1]
-        self.text = _COMMENT.sub("", text) if self.comments else text
+        parts = _COMMENT.split("\n" + text) if "#" in text else ["\n" + text]
+        lines = itertools.accumulate(part.count("\n") + 1 for part in parts[::2])
+        self.comments: dict[int, str] = dict(zip(lines, parts[1::2], strict=False))
+        self.text = "\n".join(parts[::2])[1:]
         head = [line for line in self.text.lstrip("\n")[:20_000].splitlines()[:50] if line.strip()]
         head = [re.sub(r'"[^"]*"', "", line) for line in head]
         shared = (s for s in ";\t|," if 2 * sum(s in line for line in head) >= len(head))
@@ -77,29 +75,41 @@ class Sheet:
         return columns, lines
 
     def _regular(self, skip: int, width: int) -> tuple[list[Any], np.ndarray] | None:
-        """Arrow reads a file whose every line is empty or has just `width` cells."""
-        body = "".join(self.text.split("\n", skip)[skip:])
+        """Arrow reads a file whose every line is blank or has just `width` cells."""
+        body, blank = "".join(self.text.split("\n", skip)[skip:]), []
         # Arrow takes neither a quote after a blank for a quote, nor two blanks for one.
         if '"' in body and (' "' in body or body.count('"') % 2):
             return None
-        if self.separator == " " and ("  " in body or "\n " in body or body.startswith(" ")):
+        if self.separator == " " and '"' not in body:
+            body = _with_single_blanks(body)
+        elif self.separator == " " and ("  " in body or "\n " in body or body.startswith(" ")):
             return None
+
+        def pass_over(row: Any) -> str:
+            blank.append(row.number - 1)
+            return "error" if row.text.strip(self.separator + " \t") else "skip"
+
         names = list(map(str, range(width)))
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(body.encode()),
                 pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**28),
-                pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.separator,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=pass_over,
+                ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             )
         except pa.ArrowInvalid:
             return None
-        if '"' in body and len(table) != body.count("\n") + (not body.endswith("\n")):
+        n_rows = len(table) + len(blank)
+        if '"' in body and n_rows != body.count("\n") + (not body.endswith("\n")):
             return None
-        columns = [column.chunk(0) for column in table.combine_chunks().columns]
+        columns = [column.combine_chunks() for column in table.columns]
         if " " in body or "\t" in body:
             columns = list(map(pc.utf8_trim_whitespace, columns))
-        return columns, skip + 1 + np.arange(len(table))
+        return columns, skip + 1 + np.delete(np.arange(n_rows), blank)
 
     def _padded(self, skip: int, width: int) -> tuple[list[Any], np.ndarray]:
         rows = [(line, row) for line, row in self.rows() if line > skip]
@@ -115,3 +125,10 @@ class Sheet:
             return cells.numbers(texts, self.decimal, None if self.separator == ";" else ".")
         except cells.NotANumber as error:
             raise self.error(line_of(error.args[1]), error.args[0]) from None
+
+
+def _with_single_blanks(text: str) -> str:
+    """And none at either end of a line."""
+    while "  " in text:
+        text = text.replace("  ", " ")
+    return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")

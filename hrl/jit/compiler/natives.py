@@ -145,7 +145,7 @@ def _abs_of_array(array: Any) -> Any:
     return (lambda array: np.abs(array)) if isinstance(array, types.Array) else None
 
 
-FORMS = {
+FORMS: dict[Any, Any] = {
     natives.wrapping_add: _wrapping("add"),
     natives.wrapping_multiply: _wrapping("mul"),
     natives.value_at: _value_at,
