@@ -43,11 +43,11 @@ def test_a_digest_does_not_depend_on_what_has_been_imported(tmp_path):
 import hrl
 from hrl.core.identity import Identity
 {}
-def world(): return hrl.envs.taxi()
+def world(): return hrl.envs.taxi(), hrl.gym.WorldEnv
 identity = Identity()
 print(identity.of(world), sorted(identity.own_modules()), identity.libraries())"""
     bare, full = (
-        last_line(program.format(x), tmp_path) for x in ("", "import numba; hrl.envs.taxi")
+        last_line(program.format(x), tmp_path) for x in ("", "import numba; hrl.envs.live")
     )
     assert bare == full and "hrl.envs.taxis" in bare
 

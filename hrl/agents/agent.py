@@ -59,6 +59,7 @@ class Agent:
     _startable: np.ndarray = prepared(**jit.SCRATCH)
     _training: Any = prepared(**checks.PYTHON_ONLY, **jit.SCRATCH)
     fixed_options: ClassVar[str] = ""
+    _in_python: ClassVar[tuple[str, ...]] = ("prepare", "grow", "revise", "renumber", "tables")
 
     def prepare(self, task: Task) -> None:
         """Make the tables. This runs once, on a copy, and every seed starts from the result."""

@@ -65,6 +65,10 @@ def _ask_hydra(composer: Composer, arguments: argparse.Namespace) -> int:
         for name in (*_ASKING, "cfg", "package", "resolve")
         if (value := getattr(arguments, name))
     ]
+    if arguments.info:
+        from hrl.cli import grid
+
+        grid.register()
     lines = arguments.overrides
     if lines and not arguments.shell_completion:
         lines = composer.for_hydra(composer.tidied(lines))

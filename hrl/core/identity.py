@@ -162,12 +162,12 @@ class Identity:
         self.words |= reading.words
         if "<" not in name[1] and function.__code__.co_filename[:1] != "<":
             self.definitions[".".join(name)] = reading.digest
+        imported = [_imported(module, namespace) for module in reading.imports]
         named = [_resolved(namespace, path) for path in reading.names if path[0] in namespace]
         if any(p[0] in _READS_ANY_GLOBAL or p[:2] == ("sys", "modules") for p in reading.names):
             named += _flat(_ordinary(namespace))
         if "__subclasses__" in reading.words:
             named += [tuple(type.__subclasses__(x)) for x in named if isinstance(x, type)]
-        imported = [_imported(module, namespace) for module in reading.imports]
         attributes = dict(_ordinary(vars(function)))
         return [*name, reading.digest, *held, *self._heeded(named), *imported, attributes]
 

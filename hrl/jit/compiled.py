@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import traceback
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
@@ -94,11 +95,17 @@ class Compiled:
             return self._entry.call(self._address)
         except Exception as error:
             self._entry.relocate(error)
-            if isinstance(error, IndexError | ZeroDivisionError):
+            if isinstance(error, IndexError | ZeroDivisionError) and not _is_from_a_callback(error):
                 error.add_note(
                     "This was raised in compiled code. To see the line, use hrl.uncompiled()."
                 )
             raise
+
+
+def _is_from_a_callback(error: Exception) -> bool:
+    """The frames that numba adds have no globals."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(not f.f_globals.get("__name__", "hrl.jit").startswith("hrl.jit") for f in frames)
 
 
 def call(function: Callable[..., Any], *arguments: Any) -> Any:

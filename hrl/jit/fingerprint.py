@@ -52,7 +52,7 @@ class Walk:
         parts: list[object] = []
         if origins.has_methods(root):
             self.is_own = origins.is_builtin(root)
-            self._pending.append((root, list(origins.members(root))))
+            self._pending.append((root, list(origins.compiled_members(root))))
             parts += _manners(root)
         else:
             parts += self._describe(root, [])
@@ -79,6 +79,7 @@ class Walk:
         elif isinstance(value, staticmethod):
             yield from self._describe(("static", value.__func__), names)
         elif isinstance(value, functools.partial):
+            self.is_lasting &= not any(map(_holds_jitted, (*value.args, *value.keywords.values())))
             yield from self._describe((value.func, value.args, *value.keywords.items()), names)
         elif isinstance(value, enum.Enum):
             yield from self._describe((type(value), value.name, value.value), names)
@@ -145,27 +146,30 @@ class Walk:
             self.codes += [] if origins.is_builtin(source) else [source.__code__]
             defaults = source.__defaults__, *(source.__kwdefaults__ or {}).items()
             cells = tuple(origins.closure_of(source))
+            self.is_lasting &= not any(map(_holds_jitted, (defaults, *cells)))
             yield from self._describe((source.__code__, defaults, cells), names)
         elif isinstance(source, type):
-            namespace = origins.members(source)
+            namespace = origins.compiled_members(source)
         else:
             namespace = origins.globals_of(source, names)
         homes = list(map(vars, source.__mro__[:-1])) if isinstance(source, type) else [namespace]
         for name in names:
             if name in namespace:
                 self.bindings += [(home, name, home.get(name)) for home in homes]
+                self.is_lasting &= not _holds_jitted(namespace[name])
                 yield name
                 yield from self._describe(namespace[name], names)
-        # Through super(), a method reaches those that are overridden.
-        for name in _reached_through_super(source, names) if isinstance(source, type) else ():
+        for name in _overridden(source, names) if isinstance(source, type) else ():
             self.bindings += [(home, name, home.get(name)) for home in homes]
             yield [base.__qualname__ for base in source.__mro__]
             yield from self._describe(tuple(home.get(name) for home in homes), names)
 
 
 def _is_only_described(code: Any) -> bool:
-    """Whether this is a class that machine code cannot hold, as it holds an exception's."""
-    return type(code) in (type, abc.ABCMeta, enum.EnumType) and not issubclass(code, BaseException)
+    """Whether machine code cannot hold this callable, as it holds the class of an exception."""
+    if type(code) in (type, abc.ABCMeta, enum.EnumType):
+        return not issubclass(code, BaseException)
+    return type(code) is type(functools.cache(id))
 
 
 def _manners(cls: type) -> list[object]:
@@ -187,13 +191,16 @@ def _constants_in(library: ModuleType, names: list[str]) -> Iterator[object]:
                 yield module.__name__, name, _spelled(value)
 
 
-def _reached_through_super(cls: type, names: list[str]) -> list[str]:
-    """hrl's own classes call super() only in Python."""
-    methods = (
-        x for base in cls.__mro__ if not origins.is_builtin(base) for x in vars(base).values()
-    )
-    named = {name for x in methods if origins.calls_super(x) for name in x.__code__.co_names}
-    return [name for name in names if name in named]
+def _overridden(cls: type, names: list[str]) -> list[str]:
+    """Those that super() may reach. hrl's own classes call it only in Python."""
+    if origins.is_builtin(cls):
+        return []
+    return [name for name in names if sum(name in vars(base) for base in cls.__mro__) > 1]
+
+
+def _holds_jitted(value: Any) -> bool:
+    """In a tuple or a default, numba's own compiled form is called, with all that it once froze."""
+    return isinstance(value, tuple) and any(origins.is_jitted(x) or _holds_jitted(x) for x in value)
 
 
 def _spelled(value: Any) -> object:

@@ -112,7 +112,7 @@ def closure_of(function: FunctionType) -> list[Any]:
 
 
 def members(cls: type) -> dict[str, Any]:
-    """The methods, properties and class constants that compiled code can reach on an instance."""
+    """Its methods, properties and constants, with those that it inherits."""
     found = {name: value for base in reversed(cls.__mro__) for name, value in vars(base).items()}
     return {
         name: value
@@ -121,11 +121,15 @@ def members(cls: type) -> dict[str, Any]:
     }
 
 
+def compiled_members(cls: type) -> dict[str, Any]:
+    """Those that compiled code can reach. A class may list the others in `_in_python`."""
+    in_python = getattr(cls, "_in_python", ())
+    return {name: value for name, value in members(cls).items() if name not in in_python}
+
+
 def globals_of(module: ModuleType, names: Iterable[str]) -> dict[str, Any]:
     """With any of these names that one of hrl's packages imports only when it is asked for it."""
-    for name in (
-        set(getattr(module, "__all__", ())).intersection(names) if is_builtin(module) else ()
-    ):
+    for name in set(dir(module)).intersection(names) if is_builtin(module) else ():
         getattr(module, name)
     return vars(module)
 
@@ -133,7 +137,10 @@ def globals_of(module: ModuleType, names: Iterable[str]) -> dict[str, Any]:
 def namespace_of(thing: Any, names: list[str]) -> dict[str, Any]:
     if isinstance(thing, ModuleType):
         return globals_of(thing, names)
-    return {name: getattr(thing, name, None) for name in members(thing)}
+    return {
+        n: x.__func__ if isinstance(x, staticmethod) else x
+        for n, x in compiled_members(thing).items()
+    }
 
 
 def declares(cls: type, field: str) -> type | None:

@@ -12,7 +12,7 @@ from hrl.agents.learner import Learner
 from hrl.agents.merging import is_same
 from hrl.core import hooks
 
-_IN_PYTHON = ("prepare", "grow", "revise", "renumber", "abandon_option")
+_IN_PYTHON = (*Agent._in_python, "abandon_option")
 
 
 def fixtures(agent: Agent) -> dict[str, Any]:

@@ -57,10 +57,8 @@ def _by_seed(rows: pd.DataFrame) -> dict[int, slice]:
 
 
 def _write(writer: Any, log: str, rows: pd.DataFrame) -> None:
-    bounds = np.unique(-(-np.arange(_POINTS + 1) * len(rows) // _POINTS))
-    steps = rows.total_steps.to_numpy()[bounds[1:] - 1]
-    for name, column in rows.items():
-        if name not in _AXES:
-            means = np.add.reduceat(column.to_numpy(float), bounds[:-1]) / np.diff(bounds)
-            for step, mean in zip(steps, means, strict=True):
-                writer.add_scalar(f"{log}/{name}", mean, step)
+    groups = rows.groupby(np.arange(len(rows)) * _POINTS // len(rows))
+    means, steps = groups[rows.columns.difference(_AXES)].mean(), groups.total_steps.last()
+    for name, column in means.items():
+        for step, value in zip(steps, column, strict=True):
+            writer.add_scalar(f"{log}/{name}", value, step)

@@ -98,3 +98,15 @@ def test_checkpoints_share_ties_as_a_flat_learner_does(interpreted, rooms):
     agents = {"flat": hrl.QLearning(), "maxq": MAXQ(hierarchy=Subtask("root", rooms.actions))}
     flat, maxq = hrl.run(rooms, agents, steps=1, evaluate_every=1).evaluations.value
     assert maxq == flat > 0
+
+
+def test_in_an_mdp_done_goes_by_truth_and_a_pick_must_be_a_number(rooms):
+    def curves(done, pick=lambda cell: 0):
+        leave = Subtask("leave", list(rooms.actions), done=done)
+        root = Subtask("root", [Child([leave], pick=pick), *rooms.actions])
+        return hrl.run(rooms, MAXQ(hierarchy=root), steps=500).curves
+
+    home = {(1, 1), (1, 2)}
+    assert curves(lambda cell: {cell} - home).equals(curves(lambda cell: cell not in home))
+    with pytest.raises(TypeError, match="NoneType"):
+        curves(lambda cell: cell not in home, lambda cell: None)

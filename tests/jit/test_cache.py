@@ -56,9 +56,14 @@ def test_a_patched_function_of_hrl_is_not_taken_for_the_real_one(tmp_path):
 
 
 LEARNER = """
-import collections, sys, attrs, hrl, helpers
+import sys, time, hrl, helpers
+NOW = time.time()
 {above}
 class Mine(hrl.Learner):
+    def prepare(self, task):
+        super().prepare(task)
+        assert NOW
+
     def learn_from_option(self, t):
         target = helpers.shaped(t.reward) + t.discount * self.q.best_value(t.next_state)
         self.q.move_towards(t.state, t.option, target, self.alpha)
@@ -112,6 +117,22 @@ EDITS = {
         "def f(): return colorsys.rgb_to_hls()",
         (1, 2),
     ),
+    "a method that a property reaches through super()": (
+        "import attrs\n@attrs.frozen\nclass A:\n def prize(self): return {}\n"
+        "@attrs.frozen\nclass B(A):\n def prize(self): return 0\n"
+        " @property\n def won(self): return super().prize()\n def get(self): return self.won\n"
+        "f = B.get\nARGUMENTS = [B()]",
+        (1, 2),
+    ),
+    "a module that is a default": (
+        "import types\nm = types.ModuleType('mine')\nm.K = {}\ndef f(m=m): return m.K",
+        (1, 2),
+    ),
+    "numba's own code in a tuple": (
+        "import numba\nK = {}\ng = numba.njit(lambda: K)\ng()\n"
+        "K = 5\nG = (g,)\ndef f(): return G[0]()",
+        (1, 2),
+    ),
     "a ufunc": (
         "import numba\ng = numba.vectorize(lambda x: {} * x)\ndef f(): return g(1)",
         (1, 2),
@@ -122,7 +143,7 @@ EDITS = {
 @pytest.mark.parametrize("edit", EDITS)
 def test_no_edit_is_answered_with_old_code(tmp_path, edit):
     source, (old, new) = EDITS[edit]
-    program = source + "\nimport hrl.jit\nprint(hrl.jit.call(f))"
+    program = f"ARGUMENTS = []\n{source}\nimport hrl.jit\nprint(hrl.jit.call(f, *ARGUMENTS))"
     printed = [python(program.format(value), tmp_path) for value in (old, new, old)]
     assert printed == [["1"], ["2"], ["1"]]
 

@@ -79,7 +79,7 @@ def asked(graph: Graph, views: list[Any], env: World) -> tuple[Situations, Packi
     edge_views = [edge.view for edge in edges if not edge.final]
     whole = env.indexer(None) if None in edge_views + views else Counter(0)
 
-    def asker(functions: list[Any]) -> Any:
+    def asker(functions: list[Any], kind: type) -> Any:
         return _switch([function and env.bind(function) for function in functions])
 
     def viewed(views: list[Any], is_final: list[bool]) -> tuple[Any, Packing]:

@@ -36,10 +36,10 @@ class _InPython:
     is_given: np.ndarray
 
     @classmethod
-    def of(cls, labels: list[Any], functions: list[Any]) -> "_InPython":
+    def of(cls, labels: list[Any], functions: list[Any], kind: type) -> "_InPython":
         def answer(question: int) -> float:
             state, which = divmod(question, len(functions))
-            return float(functions[which](labels[state]) or 0)
+            return float(kind(functions[which](labels[state])))
 
         return cls(jit.Callback(answer), jit.constant(list(map(bool, functions))))
 

@@ -33,17 +33,21 @@ class Rules:
     pick: Any
 
     @classmethod
-    def of(cls, graph: Graph, env: World, asker: Callable[[list[Any]], Any], **more: Any) -> Any:
-        """`asker` makes something with `at` out of functions of a label, or Nones."""
+    def of(
+        cls, graph: Graph, env: World, asker: Callable[[list[Any], type], Any], **more: Any
+    ) -> Any:
+        """`asker` makes something with `at` out of functions or Nones, and their answers' type."""
         edges = [edge for edges in graph.edges for edge in edges]
         return cls(
             world=env,
             first_edge=graph.first_edge,
             first_node=row_starts(np.array([len(edge.nodes) for edge in edges])),
             nodes=jit.constant([node for edge in edges for node in edge.nodes]),
-            done=asker([task and task.done for task in graph.subtasks]),
-            pseudo_reward=asker([task and task.pseudo_reward for task in graph.subtasks]),
-            pick=asker([edge.pick for edge in edges]),
+            done=asker([task and task.done for task in graph.subtasks], bool),
+            pseudo_reward=asker(
+                [task and task.pseudo_reward for task in graph.subtasks], np.float64
+            ),
+            pick=asker([edge.pick for edge in edges], int),
             **more,
         )
 

@@ -44,7 +44,6 @@ def dispatcher(given: Any, checked: bool = False) -> Any:
         code, methods = bytecode.without_super(code)
         namespace |= {name: _Overridden(function, method) for name, method in methods.items()}
     twin: Any = FunctionType(code, namespace, None, function.__defaults__, cells)
-    twin.__kwdefaults__ = function.__kwdefaults__
     if "__signature__" in vars(function):
         twin.__signature__ = function.__signature__
     # Symbols are named after this, and two of one name in a process would be taken for one.
@@ -59,8 +58,9 @@ def dispatcher(given: Any, checked: bool = False) -> Any:
         settings["error_model"] = jitted.targetoptions.get("error_model", "python")
         settings["locals"] = jitted.locals
     translation = _Translation(origins.names_in(function.__code__), checked)
-    if function.__defaults__:
-        twin.__defaults__ = tuple(map(_admitted, function.__defaults__))
+    twin.__defaults__ = translation.admitted(function.__defaults__)
+    keywords = (function.__kwdefaults__ or {}).items()
+    twin.__kwdefaults__ = {name: translation.admitted(x) for name, x in keywords} or None
     compiled = _dispatchers[key] = numba.njit(
         twin, forceinline=not is_large, **settings, **_FRAGMENT
     )
@@ -94,7 +94,7 @@ class _Overridden(types.Callable, types.Dummy):
         # By name, since equal classes share their compiled code.
         bases = this.cls.__mro__
         for base in bases[list(map(_name_of, bases)).index(self.owner) + 1 :]:
-            if self.method in vars(base):
+            if self.method in vars(base) and self.method in origins.compiled_members(this.cls):
                 return dispatcher(vars(base)[self.method], checked=True)
         raise errors.TypingError(f"no base of this class has a method '{self.method}'")
 
@@ -136,22 +136,21 @@ class _Translation:
         if isinstance(value, FunctionType) and value in natives.FORMS:
             return natives.FORMS[value]
         if not origins.is_source(value) and not origins.has_methods(value):
-            return _admitted(value)
+            return self.admitted(value)
         if value not in self.modules:
             module = self.modules[value] = ModuleType(value.__name__)
             vars(module).update(self.of_names(origins.namespace_of(value, self.names)))
         return self.modules[value]
 
-
-def _admitted(value: Any) -> Any:
-    """Data as it is now. What a fingerprint cannot see becomes something that numba refuses."""
-    if isinstance(value, tuple):
-        return getattr(type(value), "_make", tuple)(map(_admitted, value))
-    if origins.is_constant(value):
-        return value.copy() if isinstance(value, np.ndarray) else value
-    if callable(value) or isinstance(value, ModuleType):
-        return value
-    return _stand_in(type(value))()
+    def admitted(self, value: Any) -> Any:
+        """Data as it is now. What a fingerprint cannot see becomes something that numba refuses."""
+        if isinstance(value, tuple):
+            return getattr(type(value), "_make", tuple)(map(self.admitted, value))
+        if origins.is_constant(value):
+            return value.copy() if isinstance(value, np.ndarray) else value
+        if isinstance(value, ModuleType):
+            return self.of(value) if origins.is_source(value) else value
+        return value if callable(value) else _stand_in(type(value))()
 
 
 def _stand_in(cls: type) -> type:

@@ -23,7 +23,14 @@ from hrl.jit.compiler import arrays
 from hrl.jit.compiler.functions import dispatcher
 from hrl.jit.compiler.pipeline import caller_is_checked
 from hrl.jit.fingerprint import digest, fingerprint
-from hrl.jit.origins import is_builtin, is_constant, is_frozen, members, serial, watches_assignment
+from hrl.jit.origins import (
+    compiled_members,
+    is_builtin,
+    is_constant,
+    is_frozen,
+    serial,
+    watches_assignment,
+)
 
 
 class ObjectType(types.Type):
@@ -120,7 +127,7 @@ class _Attributes(AttributeTemplate):
     def generic_resolve(self, this: ObjectType, name: str) -> Any:
         if name in this.fields:
             return this.fields[name]
-        member = members(this.cls).get(name)
+        member = compiled_members(this.cls).get(name)
         if isinstance(member, FunctionType):
             return Method(this, member, caller_is_checked())
         if isinstance(member, property):
@@ -151,7 +158,7 @@ def _get(context: Any, builder: Any, this: ObjectType, value: Any, name: str) ->
         field = this.load(name, context, builder, value)
         is_array = isinstance(kind, arrays.Borrowed)
         return arrays.unowned(context, builder, kind, field) if is_array else field
-    member = members(this.cls)[name]
+    member = compiled_members(this.cls)[name]
     if isinstance(member, FunctionType):
         return value
     if isinstance(member, property):
