@@ -31,6 +31,7 @@ $(VENV)/.installed: pyproject.toml
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
+# OpenSpiel, a rival in the benchmarks, is built from source, and would look only for clang++.
 $(VENV)/.installed-%: $(VENV)/.installed
-	$(BIN)/pip install --quiet --editable ".[$*]"
+	CXX="$(CXX)" $(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@

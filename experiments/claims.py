@@ -27,10 +27,10 @@ class Verdict(enum.Enum):
     NONE = "demonstration"
 
     @classmethod
-    def of(cls, is_true: Any) -> "Verdict":
+    def of(cls, is_true: Any) -> Verdict:
         return cls.HOLDS if is_true else cls.FAILS
 
-    def __and__(self, other: "Verdict") -> "Verdict":
+    def __and__(self, other: Verdict) -> Verdict:
         """Of a claim that needs both."""
         return next(v for v in (Verdict.FAILS, Verdict.UNSETTLED, self) if v in (self, other))
 

@@ -13,7 +13,7 @@ HEAVY = ("numpy", "scipy", "pandas", "numba", "matplotlib", "gymnasium", "networ
 
 def last_line(program, folder):
     return subprocess.check_output(
-        [sys.executable, "-c", program], cwd=folder, text=True
+        [sys.executable, "-B", "-c", program], cwd=folder, text=True
     ).splitlines()[-1]
 
 
@@ -62,3 +62,52 @@ import hrl
 results = hrl.load_results("study")
 print(type(results.agent()).__name__, len(results.options()))"""
     assert last_line(program, tmp_path) == f"SMDPSarsa {len(agent.options)}"
+
+
+MODERN = """
+from typing import TYPE_CHECKING, NamedTuple
+import functools, attrs, hrl
+lazy import mine.prizes
+lazy from mine.costs import COST, charge
+lazy import absent
+if TYPE_CHECKING:
+    from nowhere import Number
+
+class Place(NamedTuple):
+    x: int
+
+def go(action: Number, state: Place) -> Number:
+    return action
+
+@attrs.frozen
+class Line(hrl.Simulator):
+    actions = ("go",)
+    def reset(self, rng: Number): return Place(0)
+    def view(self): return hrl.View(lambda s: s.x, 2)
+    def step(self, s: Place, a: Number, rng):
+        return Place(1), mine.prizes.PRIZE - charge(COST), True
+
+class Mine(hrl.SMDPQLearning):
+    def prepare(self, task):
+        super().prepare(task)
+        if self.alpha > 1:
+            absent.help()
+
+{}
+agent = Mine([hrl.Option(None, functools.partial(go, 0), 1.0)])
+results = hrl.run(Line(gamma=0.9), agent, episodes=1, out="study")
+print(results.curves.reward[0])
+"""
+
+
+def test_lazy_imports_are_followed_and_annotations_are_left_alone(tmp_path):
+    (package := tmp_path / "mine").mkdir()
+
+    def reward(prize, cost, before=""):
+        (package / "prizes.py").write_text(f"PRIZE = {prize}")
+        (package / "costs.py").write_text(f"COST = 1.0\ndef charge(x): return {cost} * x")
+        return float(last_line(MODERN.format(before), tmp_path))
+
+    assert reward(10, 1) == reward(10, 1, "mine.prizes.PRIZE, COST, charge") == 9
+    assert len(list(tmp_path.glob("study/jobs/*/*/seeds-*"))) == 1
+    assert (reward(20, 1), reward(20, 3)) == (19, 17)

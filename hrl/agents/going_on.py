@@ -43,7 +43,7 @@ class GoingOn:
     rest: float = 0.0
 
     @staticmethod
-    def of(task: Task, initial: Any, view: View | None) -> "GoingOn | NeverCut":
+    def of(task: Task, initial: Any, view: View | None) -> GoingOn | NeverCut:
         if not task.cuts_options:
             return NeverCut()
         if task.revisions and np.ndim(initial):  # That array is for the options of the beginning.
@@ -91,7 +91,7 @@ class GoingOn:
         """The new place of each position."""
         return revision.positions(self.table)
 
-    def renumbered(self, revision: Revision) -> "GoingOn":
+    def renumbered(self, revision: Revision) -> GoingOn:
         trail = self.positions[: self.length]
         trail[:] = self.moves(revision)[trail]
         if (trail < 0).any():

@@ -64,7 +64,7 @@ class MCTS(Agent):
     constraint: Any = checks.converted(own_copy, None, metadata=checks.PYTHON_ONLY)
     leaf: Any = checks.converted(own_copy, None, metadata=checks.PYTHON_ONLY)
     view: View | None = checks.converted(View.of, None)
-    planner: "_Planner" = prepared()
+    planner: _Planner = prepared()
     _ready: Any = prepared(**checks.PYTHON_ONLY, **jit.SCRATCH)
 
     def __attrs_post_init__(self) -> None:

@@ -47,7 +47,7 @@ class SampleModel:
     n_edges: int = 0
 
     @classmethod
-    def of(cls, table: Table, q: Table, under_way: Table, like: State) -> "SampleModel":
+    def of(cls, table: Table, q: Table, under_way: Table, like: State) -> SampleModel:
         models = _empty_models(len(table.values))
         return cls(table, q, under_way, models, StateArray.of(like, _ROOM))
 

@@ -26,7 +26,7 @@ class Memory:
     seen: int = 0
 
     @classmethod
-    def of(cls, like: State, capacity: int) -> "Memory":
+    def of(cls, like: State, capacity: int) -> Memory:
         states = StateArray.of(like, capacity), StateArray.of(like, capacity)
         return cls(*states, np.zeros(capacity, _EXECUTION))
 

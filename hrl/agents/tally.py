@@ -22,7 +22,7 @@ class Tally:
             raise ValueError(f"A tally needs a different name for each column, not {self.names}")
 
     @classmethod
-    def of(cls, names: str | Iterable[str], *, minimised: str | Iterable[str] = ()) -> "Tally":
+    def of(cls, names: str | Iterable[str], *, minimised: str | Iterable[str] = ()) -> Tally:
         """`minimised` are those of the names for which less is better."""
         names, minimised = ([x] if isinstance(x, str) else list(x) for x in (names, minimised))
         minimised = [checks.one_of("A minimised column", name, names) for name in minimised]

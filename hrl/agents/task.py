@@ -60,7 +60,7 @@ class Task:
     is_stored: ClassVar[bool] = False
 
     @classmethod
-    def of(cls, world: Any, options: list[Option] | None) -> "Task":
+    def of(cls, world: Any, options: list[Option] | None) -> Task:
         env = open_world(world)
         return cls(env, option_set(env, options))
 

@@ -41,7 +41,7 @@ class Beginning:
     compiles: ClassVar[bool] = False
 
     @classmethod
-    def of(cls, given: Agent, loop: Any, task: Task) -> "Beginning":
+    def of(cls, given: Agent, loop: Any, task: Task) -> Beginning:
         digests = _world_digest(task.env.traits), _options_digest(task)
         return cls(
             given, loop, task.option_list, task.env.traits.numbering, *digests, task.env.gamma

@@ -8,6 +8,7 @@ from typing import Any
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
+from hrl import jit
 from hrl.cli.terms import OWN_COPY, ConfigError
 from hrl.core import checks
 from hrl.options.option import Option, option_list
@@ -42,7 +43,7 @@ def locate(path: str) -> Any:
 
 @functools.cache
 def parameters(path: str) -> dict[str, inspect.Parameter]:
-    return dict(inspect.signature(locate(path)).parameters)
+    return {parameter.name: parameter for parameter in jit.parameters_of(locate(path))}
 
 
 def _names_a_function(key: str, value: Any) -> bool:

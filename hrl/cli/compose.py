@@ -19,6 +19,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, MissingMandatoryValue, OmegaConf
 
 from hrl.cli.terms import GROUPS, ConfigError
+lazy from hrl.core import checks
 
 MAX_JOBS = 100_000
 _BUDGETS = {"episodes": "steps", "steps": "episodes"}
@@ -240,8 +241,6 @@ class Composer:
 
 
 def _listed_seeds(override: Override) -> str:
-    from hrl.core import checks  # With NumPy, which `hrl --help` does without.
-
     values = list(itertools.islice(override.sweep_iterator(), checks.MAX_SEEDS + 1))
     seeds = (seed for value in values for seed in (value if isinstance(value, list) else [value]))
     return f"[{','.join(map(str, dict.fromkeys(seeds)))}]"

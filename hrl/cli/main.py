@@ -15,6 +15,7 @@ from hrl.cli.starting import start
 from hrl.cli.terms import CONFIGS, GRID
 from hrl.collector import uncollected
 from hrl.core.patching import patched
+lazy from hrl.cli import grid, running
 
 _ASKING = ("help", "hydra_help", "info", "shell_completion")
 
@@ -53,10 +54,10 @@ def _main(arguments: argparse.Namespace, is_whole_process: bool) -> int:
         with uncollected():
             return _ask_hydra(composer, arguments)
     with uncollected():
-        from hrl.cli import running  # Which Hydra's own answers do not wait for.
+        carry_out = running.carry_out  # Which imports all that learns.
     if is_whole_process:
         gc.freeze()  # What has been imported stays, and need not be searched for garbage again.
-    return running.carry_out(composer, arguments)
+    return carry_out(composer, arguments)
 
 
 def _ask_hydra(composer: Composer, arguments: argparse.Namespace) -> int:
@@ -66,8 +67,6 @@ def _ask_hydra(composer: Composer, arguments: argparse.Namespace) -> int:
         if (value := getattr(arguments, name))
     ]
     if arguments.info:
-        from hrl.cli import grid
-
         grid.register()
     lines = arguments.overrides
     if lines and not arguments.shell_completion:

@@ -10,6 +10,7 @@ from hrl.cli.guard import guarded
 from hrl.core.code import own_digest
 from hrl.results import provenance, scores
 from hrl.results.results import Results, load_results
+lazy from hrl.report import write_report
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -31,8 +32,6 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _report(study: Path, out: Path | None, **choices: str) -> int:
-    from hrl.report import write_report
-
     results = load_results(study)
     warnings = _warnings(results, study)
     for warning in warnings:

@@ -41,7 +41,7 @@ class Config(Budget):
     show: list[str] = attrs.field(default=None, converter=_names)
 
     @classmethod
-    def of(cls, data: dict[str, Any]) -> "Config":
+    def of(cls, data: dict[str, Any]) -> Config:
         known = attrs.fields_dict(cls)
         for key in data.keys() - known.keys():
             raise ConfigError(f"Unknown key '{key}'. {checks.suggest(key, [*known, 'experiment'])}")
@@ -60,7 +60,7 @@ class Config(Budget):
     def agent_name(self) -> str:
         return self.name or self.choices.get("agent", "agent")
 
-    def into(self, out: str) -> "Config":
+    def into(self, out: str) -> Config:
         return self if out == self.out else attrs.evolve(self, out=out)
 
     def budget(self) -> Budget:

@@ -16,7 +16,7 @@ def start(task: Callable[..., Any], config_name: str, arguments: list[str]) -> N
     """With these arguments. It raises its errors, and does not print them."""
     with (
         patched(sys, argv=["hrl", *arguments]),
-        # From Python 3.14 argparse checks each help text, and Hydra makes one only when shown.
+        # argparse checks each help text, and Hydra makes one only when shown.
         patched(argparse.ArgumentParser, _check_help=lambda *_: None),
         env_override({"HYDRA_FULL_ERROR": "1"}),
     ):

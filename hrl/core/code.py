@@ -75,8 +75,6 @@ def _spelled(code: CodeType, steps: list[dis.Instruction]) -> Any:
     def argument(step: dis.Instruction) -> Any:
         if step.opcode in dis.hasjrel:
             return place(step.argval)
-        if step.opname == "KW_NAMES":  # Which Python 3.11 does not look up.
-            return code.co_consts[step.arg or 0]
         if isinstance(step.argval, CodeType):
             return read(step.argval).digest
         return sorted(map(repr, step.argval)) if isinstance(step.argval, frozenset) else step.argval
@@ -93,7 +91,7 @@ def _dotted_names(steps: list[dis.Instruction]) -> Iterator[tuple[str, ...]]:
     for i, step in enumerate(steps):
         if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
             end = i + 1
-            while steps[end].opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            while steps[end].opname == "LOAD_ATTR":
                 end += 1
             yield tuple(each.argval for each in steps[i:end])
 
@@ -136,9 +134,7 @@ def own_digest(modules: frozenset[str]) -> str:
 @functools.cache
 def _own_modules() -> dict[str, Any]:
     """Each one's digest and imports. Parsing them takes a second, so these are kept on disk."""
-    # A lazy package's imports stand in its stub, which comes second and takes its place.
-    paths = [*sorted(_HRL.rglob("*.py")), *sorted(_HRL.rglob("*.pyi"))]
-    files = (file.relative_to(_HRL.parent) for file in paths)
+    files = (file.relative_to(_HRL.parent) for file in sorted(_HRL.rglob("*.py")))
     texts = {
         ".".join(file.with_suffix("").parts).removesuffix(".__init__"): text
         for file in files
@@ -162,9 +158,8 @@ def _parsed(module: str, text: bytes) -> tuple[str, list[str]]:
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             # `from hrl import jit` depends on hrl.jit, and not on all that hrl exports.
-            source = ".".join(filter(None, [module * node.level, node.module]))
-            imports += [f"{source}.{alias.name}" for alias in node.names]
-            imports += [source] if source != "hrl" else []
+            imports += [f"{node.module}.{alias.name}" for alias in node.names]
+            imports += [node.module] if node.module and node.module != "hrl" else []
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = list(_without_docstrings(node.body))
     return text_digest(module + ast.dump(tree)), imports

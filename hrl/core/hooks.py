@@ -21,7 +21,7 @@ def reached_from(cls: type, names: Iterable[str]) -> list[FunctionType]:
     found = [methods[name] for name in names if name in methods]
     for function in found:
         for name in jit.names_in(function.__code__):
-            for other in (methods.get(name), function.__globals__.get(name)):
+            for other in (methods.get(name), jit.imported(function.__globals__.get(name))):
                 if inspect.isfunction(other) and jit.is_users(other) and other not in found:
                     found.append(other)
     return found

@@ -56,7 +56,7 @@ class Identity:
         self._open_sets: set[int] = set()
         self._uncalled: list[tuple[str, FunctionType]] = []
 
-    def copy(self) -> "Identity":
+    def copy(self) -> Identity:
         twin = Identity()
         twin.has_users_code, twin.definitions = self.has_users_code, dict(self.definitions)
         twin._modules, twin.words = set(self._modules), set(self.words)
@@ -235,7 +235,7 @@ def _state_of(thing: Any) -> list[Any]:
 
 
 def _ordinary(namespace: Any) -> list[tuple[str, Any]]:
-    return [(name, value) for name, value in dict(namespace).items() if name[:2] != "__"]
+    return [(name, jit.imported(x)) for name, x in dict(namespace).items() if name[:2] != "__"]
 
 
 def _attributes(thing: Any) -> Any:
@@ -288,12 +288,12 @@ def _is_extra(cls: type, name: str, member: Any) -> bool:
 
 def _resolved(namespace: dict[str, Any], path: tuple[str, ...]) -> Any:
     """A global or, from a module that is not a library, just the attribute that is taken."""
-    value = namespace[path[0]]
+    value = jit.imported(namespace[path[0]])
     for name in path[1:]:
         is_followed = isinstance(value, ModuleType) and not jit.is_library(value)
-        if not is_followed or name not in jit.globals_of(value, [name]):
+        if not is_followed or not (found := jit.named_in(value, [name])):
             break
-        value = vars(value)[name]
+        value = found[name]
     return value
 
 

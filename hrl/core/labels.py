@@ -20,7 +20,7 @@ class Labels(Sequence):
         self._names: Sequence[Any] = names if isinstance(names, range) else list(names)
 
     @staticmethod
-    def of(names: Iterable[Hashable]) -> "Labels":
+    def of(names: Iterable[Hashable]) -> Labels:
         return names if isinstance(names, Labels) else Labels(names)
 
     def __len__(self) -> int:
@@ -75,7 +75,7 @@ class Labels(Sequence):
     def _has_numbers(self) -> bool:
         return any(isinstance(name, int | np.integer) for name in self)
 
-    def find_all(self, labels: "Labels") -> np.ndarray:
+    def find_all(self, labels: Labels) -> np.ndarray:
         if labels.digest == self.digest:
             return np.arange(len(self))
         return np.fromiter(map(self.find, labels), np.int64, len(labels))
@@ -138,5 +138,5 @@ class Cells(Labels):
         try:
             row, column = map(operator.index, label)
             return int(self.numbers[row, column]) if min(row, column) >= 0 else -1
-        except (TypeError, ValueError, IndexError):
+        except TypeError, ValueError, IndexError:
             return -1

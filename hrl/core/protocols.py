@@ -118,7 +118,7 @@ class World(Protocol):
         """Give its indexer more rows."""
         return
 
-    def for_evaluation(self) -> "World":
+    def for_evaluation(self) -> World:
         """The same world, where stepping cannot disturb a run."""
         return self
 
@@ -216,7 +216,7 @@ class OptionSet(Protocol):
         """As ordinary options, which any world with the same labels takes."""
         return self.calls.options[: self.calls.n_options]
 
-    def revised(self, calls: Any, numbers: np.ndarray) -> "OptionSet":
+    def revised(self, calls: Any, numbers: np.ndarray) -> OptionSet:
         """Over other calls. `numbers` has the new number of each old one that is unchanged."""
         raise TypeError("These options cannot be revised")
 

@@ -29,7 +29,7 @@ class Random:
     count: int = 0
 
     @classmethod
-    def from_seed(cls, seed: int) -> "Random":
+    def from_seed(cls, seed: int) -> Random:
         """The stream of `numpy.random.SFC64(seed)`."""
         stream = cls()
         stream.seed(seed_words(seed, 1), 0)

@@ -89,7 +89,7 @@ class SparseIndex:
     )
 
     @classmethod
-    def of(cls, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> "SparseIndex":
+    def of(cls, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> SparseIndex:
         """From distinct pairs, sorted by row and then by column."""
         indptr, size = row_starts(np.bincount(rows, minlength=shape[0])), shape[0] * shape[1]
         lookup = np.empty(0, np.int32)
@@ -171,7 +171,7 @@ class AliasSampler:
     """For each entry, the chance of keeping it in 32 bits, above its alias in 31."""
 
     @classmethod
-    def of(cls, indptr: np.ndarray, probability: np.ndarray) -> "AliasSampler":
+    def of(cls, indptr: np.ndarray, probability: np.ndarray) -> AliasSampler:
         indptr, keep = jit.constant(indptr, np.int32), np.array(probability, np.float64)
         alias = np.arange(len(keep), dtype=np.int32)
         jit.call(_pair_aliases, indptr, keep, alias)

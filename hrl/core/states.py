@@ -36,7 +36,7 @@ class StateArray:
     words: np.ndarray
 
     @classmethod
-    def of(cls, like: State, length: int) -> "StateArray":
+    def of(cls, like: State, length: int) -> StateArray:
         width = len(jit.flattened(like))
         return cls(like, width, np.zeros(length * width, np.int64))
 
@@ -66,7 +66,7 @@ class StateFinder:
     numbers: np.ndarray
 
     @classmethod
-    def of(cls, labels: Sequence[Any], like: State) -> "StateFinder":
+    def of(cls, labels: Sequence[Any], like: State) -> StateFinder:
         for label in labels:
             if not _is_shaped_like(label, like):
                 raise ValueError(
@@ -84,6 +84,6 @@ class StateFinder:
 def _is_shaped_like(label: Any, like: State) -> bool:
     if isinstance(like, tuple):
         is_alike = isinstance(label, tuple) and len(label) == len(like)
-        return is_alike and all(map(_is_shaped_like, label, like))
+        return is_alike and all(map(_is_shaped_like, label, like, strict=True))
     is_number = isinstance(label, int | float | np.number | np.bool_)
     return is_number and (isinstance(like, float | np.floating) or label == int(label))

@@ -36,7 +36,7 @@ class View:
     compiles: ClassVar[bool] = False
 
     @classmethod
-    def of(cls, value: Any) -> "View":
+    def of(cls, value: Any) -> View:
         return value if isinstance(value, View) else cls(value)
 
     def __repr__(self) -> str:

@@ -61,7 +61,7 @@ def stopping_option(
     )
     rows = np.insert(np.arange(len(reward)), actions.first_row[1:], len(reward) + np.arange(S))
     problem = with_stops.with_rows(rows, np.diff(actions.first_row) + 1)
-    scale = max(abs(reward).max(), abs(stop).max(), 1e-300)
+    scale = float(np.max([abs(reward).max(), abs(stop).max(), 1e-300]))
     # Actions this close are tied, and the first is taken, so that rounding decides nothing.
     tie = _CLEARLY * scale * (1 - gamma) / 10
     values, chosen, bound = optimise(problem, tie / 4 or _CLEARLY * scale)

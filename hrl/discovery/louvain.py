@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+lazy import networkx as nx
 
 from hrl.core import checks
 from hrl.core.sparse import distinct
@@ -19,8 +20,6 @@ def louvain_options(mdp: MDP, *, resolution: float = 0.05, seed: int = 0) -> lis
     The first of those levels takes actions. Each later one calls the options of the level below,
     along a shortest chain of its clusters.
     """
-    import networkx as nx
-
     mdp, options = plain(mdp), list[Option]()
     graph, resolution = (
         adjacency(mdp).tocoo(),

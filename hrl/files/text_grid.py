@@ -146,7 +146,7 @@ class _Symbols(dict[str, str]):
 
 def _separated(rows: list[str], lines: list[int], separator: str, symbols: _Symbols) -> list[str]:
     cells = ([cell.strip(' "') for cell in row.split(separator)] for row in rows)
-    rows = list(map(symbols.row, cells, lines))
+    rows = list(map(symbols.row, cells, lines, strict=False))
     width = max(len(row.rstrip()) for row in rows)
     return [row[:width] for row in rows]
 
@@ -162,9 +162,9 @@ def _without_blanks(rows: list[str], lines: list[int], symbols: _Symbols | None)
     # Where open cells have a mark of their own, and no row lacks a cell, blanks are only gaps.
     are_gaps = long or (not distinct.isdisjoint(".-_") and len(set(map(len, words))) == 1)
     if symbols is not None and are_gaps:
-        return list(map(symbols.row, words, lines))
+        return list(map(symbols.row, words, lines, strict=False))
     width = max(map(len, rows))
     is_blank = np.strings.isspace(_codes([row.ljust(width) for row in rows]).view("U1"))
     if (pitch := int(np.gcd.reduce(np.flatnonzero(~is_blank.all(axis=0))))) > 1:
         return [row[::pitch] for row in rows]
-    return rows if symbols is None else list(map(symbols.row, words, lines))
+    return rows if symbols is None else list(map(symbols.row, words, lines, strict=False))

@@ -1,5 +1,6 @@
 """All that knows Gymnasium: its environments as worlds, and hrl's worlds and options as its own."""
 
-from hrl.core import lazy
+lazy from hrl.gym.env import WorldEnv
+lazy from hrl.gym.wrapper import OptionWrapper
 
-__getattr__, __dir__, __all__ = lazy.attach(__name__, __file__)
+__all__ = ["OptionWrapper", "WorldEnv"]

@@ -4,11 +4,13 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
+lazy import gymnasium
+lazy from gymnasium import spaces
+lazy from gymnasium.utils import EzPickle
+
 
 def open_env(env: Any, settings: dict[str, Any]) -> Any:
     """Made from an id or by a function, or else copied from the caller's."""
-    import gymnasium
-
     if isinstance(env, str):
         try:
             return gymnasium.make(env, **settings)
@@ -29,8 +31,6 @@ def open_env(env: Any, settings: dict[str, Any]) -> Any:
 
 def _copied(env: Any) -> Any:
     """`deepcopy` would make an `EzPickle` anew from its arguments, and lose any later change."""
-    from gymnasium.utils import EzPickle
-
     pickled = [layer for layer in layers(env) if isinstance(layer, EzPickle)]
     copies: dict[int, Any] = {id(layer): object.__new__(type(layer)) for layer in pickled}
     try:
@@ -60,7 +60,5 @@ def time_limit(env: Any) -> int | None:
 
 def values_of(space: Any) -> range | None:
     """Those of a `Discrete` space, which need not begin at 0."""
-    from gymnasium import spaces
-
     is_discrete = isinstance(space, spaces.Discrete)
     return range(int(space.start), int(space.start + space.n)) if is_discrete else None

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+lazy from gymnasium.wrappers import PassiveEnvChecker
 
 from hrl import jit
 from hrl.core.fields import fields, is_open
@@ -22,8 +23,6 @@ _NO_BEARING = ("env", "spec", "_cached_spec", "_saved_kwargs", "_np_random_seed"
 
 
 def _layers_that_bear(env: Any) -> list[Any]:
-    from gymnasium.wrappers import PassiveEnvChecker
-
     return [layer for layer in layers(env) if not isinstance(layer, PassiveEnvChecker)]
 
 

@@ -26,7 +26,7 @@ from hrl.worlds.opening import open_world
 _FIRST_ROWS = 256
 
 
-def live(id: Any, *, gamma: float = 0.99, view: Any = None, **settings: Any) -> "Live":
+def live(id: Any, *, gamma: float = 0.99, view: Any = None, **settings: Any) -> Live:
     """Learn from the `step` of a Gymnasium environment with discrete actions.
 
     Args:
@@ -138,7 +138,7 @@ class LiveWorld(World):
     rows: _Rows
 
     @classmethod
-    def of(cls, given: Live) -> "LiveWorld":
+    def of(cls, given: Live) -> LiveWorld:
         actions, seen = Labels(given.actions), given.observations
         traits = Traits(
             given=given,
@@ -154,7 +154,7 @@ class LiveWorld(World):
         return cls._with(traits, Session(given), _Rows(_FIRST_ROWS, [], count))
 
     @classmethod
-    def _with(cls, traits: Traits, session: Session, rows: _Rows) -> "LiveWorld":
+    def _with(cls, traits: Traits, session: Session, rows: _Rows) -> LiveWorld:
         # Read-only, so that every copy reads the array that the session writes.
         shared = jit.Callback(session.advance), jit.constant(session.latest)
         return cls(traits, traits.given.gamma, len(traits.actions), session, *shared, rows)

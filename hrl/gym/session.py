@@ -63,7 +63,7 @@ class Session:
         self.beginning: Any = None
         self.actions: list[int] = []
 
-    def for_evaluation(self) -> "Session":
+    def for_evaluation(self) -> Session:
         return Session(self.live, self.states)
 
     def observation(self, state: int) -> Any:
@@ -81,7 +81,7 @@ class Session:
             seen = self.view(seen)
         try:
             self._write[STATE] = self.states.numbers[seen]
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             self._write[STATE] = self._number(seen)
         return float(reward)
 

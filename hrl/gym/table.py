@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+lazy import gymnasium
 
 from hrl.core.frequencies import is_unlikely, with_tries
 from hrl.core.labels import Labels
@@ -68,8 +69,6 @@ def _published(env: Any) -> list[Any]:
 
 
 def _is_harmless(kind: type) -> bool:
-    import gymnasium
-
     if kind.__module__.startswith("gymnasium.") and kind.__name__ in _HARMLESS:
         return True
     return all(getattr(kind, m) is getattr(gymnasium.Wrapper, m) for m in ("step", "reset"))

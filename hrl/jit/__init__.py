@@ -8,6 +8,7 @@ it is imported only for code that is not in the cache.
 from hrl.jit.callbacks import Callback
 from hrl.jit.compiled import Compiled, call, uncompiled
 from hrl.jit.copying import all_parts, clone, detached, is_plain, overlapping, overwrite, own_fields
+from hrl.jit.deferred import imported, named_in, parameters_of
 from hrl.jit.errors import USE_RNG, CompileError
 from hrl.jit.fingerprint import fingerprint, settled
 from hrl.jit.interrupts import Cancelled, listen, poll, stopped_by
@@ -31,7 +32,6 @@ from hrl.jit.origins import (
     captured_by,
     closure_of,
     declares,
-    globals_of,
     is_builtin,
     is_frozen,
     is_jitted,
@@ -88,7 +88,7 @@ __all__ = [
     "flattened",
     "floats",
     "from_words",
-    "globals_of",
+    "imported",
     "in_parallel",
     "is_builtin",
     "is_frozen",
@@ -104,10 +104,12 @@ __all__ = [
     "listen",
     "members",
     "module_of",
+    "named_in",
     "names_in",
     "overlapping",
     "overwrite",
     "own_fields",
+    "parameters_of",
     "part",
     "parts_of",
     "poll",

@@ -4,18 +4,15 @@ import dis
 import functools
 import inspect
 import itertools
-import sys
 from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
 
-from hrl.jit import origins
+from hrl.jit import deferred, origins
 
 _NOP = bytes([dis.opmap["NOP"], 0])
-_SUPER = ["LOAD_GLOBAL", "PRECALL", "CALL", "LOAD_METHOD"]
-if sys.version_info >= (3, 12):
-    _SUPER = ["LOAD_GLOBAL", "LOAD_DEREF", "LOAD_FAST", "LOAD_SUPER_ATTR"]
+_SUPER = ["LOAD_GLOBAL", "LOAD_DEREF", "LOAD_FAST", "LOAD_SUPER_ATTR"]
 
 
 def without_super(code: CodeType) -> tuple[CodeType, dict[str, str]]:
@@ -25,7 +22,9 @@ def without_super(code: CodeType) -> tuple[CodeType, dict[str, str]]:
     for i, step in enumerate(steps[: -len(_SUPER)]):
         *call, after = steps[i : i + len(_SUPER) + 1]
         is_super = step.argval == "super" and len(call) == len(_SUPER)
-        if not is_super or not all(map(str.startswith, (s.opname for s in call), _SUPER)):
+        if not is_super or not all(
+            map(str.startswith, (s.opname for s in call), _SUPER, strict=True)
+        ):
             continue
         name = f"super().{call[-1].argval}"
         methods[name] = call[-1].argval
@@ -53,7 +52,7 @@ def with_data_as_arguments(function: FunctionType) -> Any:
     So the lambdas that a loop makes are one piece of code. A function with none is left as it is.
     """
     code = function.__code__
-    parameters = list(inspect.signature(function, follow_wrapped=False).parameters.values())
+    parameters = deferred.parameters_of(function, follow_wrapped=False)
     closure = dict(zip(code.co_freevars, origins.closure_of(function), strict=True))
     passed = {name: value for name, value in closure.items() if _is_data(value)}
     defaults = {p.name: p.default for p in parameters if _is_data(p.default)}

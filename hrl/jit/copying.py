@@ -103,8 +103,10 @@ def _below(value: Any) -> Iterable[Any]:
         return ()
     if is_object(value):
         return own_fields(value).values()
-    if isinstance(value, list | set | deque | dict):
-        return [*value, *value.values()] if isinstance(value, dict) else value
+    if isinstance(value, list | set | deque):
+        return value
+    if isinstance(value, dict | frozendict):
+        return [*value, *value.values()]
     is_users = origins.is_users(type(value))
     has_parts = hasattr(value, "__dict__") and not isinstance(value, type | tuple)
     if isinstance(value, SimpleNamespace) or (is_users and has_parts and not _is_shared(value)):

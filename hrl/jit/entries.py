@@ -9,6 +9,7 @@ from hrl.jit import cache, interrupts, origins
 from hrl.jit.fingerprint import Walk, digest, fingerprint, walked
 from hrl.jit.layout import Layout
 from hrl.jit.machine_code import MachineCode, compiler_digest
+lazy from hrl.jit.compiler import entry
 
 Place = tuple[str, int]
 
@@ -64,10 +65,8 @@ def _stored(key: str, places: list[Place]) -> Entry | None:
 def _compiled(
     function: Any, layout: Layout, code: dict[Any, Walk], key: str, name: str, places: list[Place]
 ) -> Entry:
-    from hrl.jit.compiler.entry import compile_entry
-
     is_own = all(walk.is_own for walk in code.values())
-    call, machine_code = compile_entry(function, layout.arguments, name, is_own)
+    call, machine_code = entry.compile_entry(function, layout.arguments, name, is_own)
     # The compiler reads code and constants as they stand now, and not as they were laid out.
     is_true = all(w.is_lasting and w.local_digest == fingerprint(x) for x, w in code.items())
     if machine_code and is_true:

@@ -19,7 +19,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hrl.jit import origins
+from hrl.jit import deferred, origins
 
 
 def digest(*parts: object) -> str:
@@ -129,7 +129,7 @@ class Walk:
         # To numba, a class that is defined again is another type, however alike the two are.
         yield self._identity(cls)
         if origins.is_named_tuple(cls):
-            hints = getattr(cls, "__annotations__", {})
+            hints = deferred.hints_of(cls)
             yield cls._fields, [origins.annotated(hint) for hint in hints.values()]
             yield origins.has_own_operators(cls)
             yield from self._describe(tuple(cls._field_defaults.values()), [])
@@ -142,23 +142,25 @@ class Walk:
         self.is_own &= origins.is_builtin(source)
         yield origins.module_of(source), getattr(source, "__qualname__", None)
         if isinstance(source, FunctionType):
-            names, namespace = origins.names_in(source.__code__), source.__globals__
+            names = origins.names_in(source.__code__)
+            namespace: Any = source.__globals__
             self.codes += [] if origins.is_builtin(source) else [source.__code__]
             defaults = source.__defaults__, *(source.__kwdefaults__ or {}).items()
             cells = tuple(origins.closure_of(source))
             self.is_lasting &= not any(map(_holds_jitted, (defaults, *cells)))
             yield from self._describe((source.__code__, defaults, cells), names)
-        elif isinstance(source, type):
-            namespace = origins.compiled_members(source)
         else:
-            namespace = origins.globals_of(source, names)
-        homes = list(map(vars, source.__mro__[:-1])) if isinstance(source, type) else [namespace]
-        for name in names:
-            if name in namespace:
-                self.bindings += [(home, name, home.get(name)) for home in homes]
-                self.is_lasting &= not _holds_jitted(namespace[name])
-                yield name
-                yield from self._describe(namespace[name], names)
+            namespace = origins.compiled_members(source) if isinstance(source, type) else source
+        named = deferred.named_in(namespace, names)
+        if isinstance(source, FunctionType):
+            homes = [source.__globals__]
+        else:
+            homes = list(map(vars, source.__mro__[:-1] if isinstance(source, type) else [source]))
+        for name, value in named.items():
+            self.bindings += [(home, name, home.get(name)) for home in homes]
+            self.is_lasting &= not _holds_jitted(value)
+            yield name
+            yield from self._describe(value, names)
         for name in _overridden(source, names) if isinstance(source, type) else ():
             self.bindings += [(home, name, home.get(name)) for home in homes]
             yield [base.__qualname__ for base in source.__mro__]

@@ -4,11 +4,12 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import Any
+
+lazy from tqdm import tqdm
 
 from hrl.jit.natives import native
 
-T = TypeVar("T")
 TURNS = 2**20
 _thread = threading.local()
 
@@ -41,21 +42,19 @@ def listen(turns: int) -> None:
         poll()
 
 
-def awaited(future: Future[T], meanwhile: Callable[[], Any] = lambda: None) -> T:
+def awaited[T](future: Future[T], meanwhile: Callable[[], Any] = lambda: None) -> T:
     while not wait([future], 0.05).done:
         poll()
         meanwhile()
     return future.result()
 
 
-def patiently(work: Callable[[], T], doing: str) -> T:
+def patiently[T](work: Callable[[], T], doing: str) -> T:
     """Do it on another thread, while this one listens and, on a terminal, says what it is `doing`.
 
     LLVM does not hear Ctrl-C, and its calls back into Python swallow it. After an interrupt, the
     work goes on until it next calls `poll`.
     """
-    from tqdm import tqdm
-
     stop, pool = threading.Event(), ThreadPoolExecutor(1)
 
     def stoppable() -> T:

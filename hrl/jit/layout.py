@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from hrl.jit import bytecode, nodes, partials
+from hrl.jit import bytecode, deferred, nodes, partials
 from hrl.jit.fingerprint import Walk, digest, walked
 from hrl.jit.natives import flattened
 from hrl.jit.nodes import Node
@@ -50,7 +50,7 @@ class Layout:
         specialise: bool = False,
         frees_closures: bool = True,
         is_item: bool = False,
-        earlier: "Layout | None" = None,
+        earlier: Layout | None = None,
     ) -> None:
         self._specialise, self.frees_closures, self._is_item = specialise, frees_closures, is_item
         self.has_freed = False
@@ -120,7 +120,7 @@ class Layout:
 
     def _visit_tuple(self, value: tuple[Any, ...]) -> Node | None:
         cls = type(value)
-        hints = getattr(cls, "__annotations__", {})
+        hints = {} if cls is tuple else deferred.hints_of(cls)
         names = getattr(cls, "_fields", [""] * len(value))
         children = [self._visit(v, hints.get(name)) for name, v in zip(names, value, strict=True)]
         if None in children:
@@ -146,7 +146,7 @@ class Layout:
             self._switches[id(switch)] = branched
         return self._visit(self._switches[id(switch)])
 
-    def _layout_of(self, item: Any) -> "Layout | None":
+    def _layout_of(self, item: Any) -> Layout | None:
         """That of an item of a switch, if nothing in it can be assigned to."""
         if id(item) in self._earlier_items:
             self._items[id(item)] = self._earlier_items[id(item)]
@@ -237,7 +237,7 @@ class Layout:
 
     def store(self) -> None:
         """Bring the words up to date with what Python has assigned."""
-        values = list(map(getattr, self._owners, self._names))
+        values = list(map(getattr, self._owners, self._names, strict=True))
         for owner, name, _ in self._tuples:
             values += flattened(getattr(owner, name))
         self._format.pack_into(self.words, 0, *values)
@@ -280,7 +280,7 @@ def _fits(value: Any, node: Node) -> bool:
     if isinstance(node, nodes.Number):
         return isinstance(value, _FITTING[node.kind])
     is_alike = isinstance(value, tuple) and len(value) == len(node.children)
-    return is_alike and all(map(_fits, value, node.children))
+    return is_alike and all(map(_fits, value, node.children, strict=True))
 
 
 def _number_type(value: Any, annotation: Any) -> type:

@@ -44,7 +44,7 @@ class MachineCode(NamedTuple):
         return json.dumps(self[1:]).encode() + b"\n" + self.contents
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "MachineCode":
+    def from_bytes(cls, stored: bytes) -> MachineCode:
         header, _, contents = stored.partition(b"\n")
         wrapper, environments, needs, places = json.loads(header)
         return cls(contents, wrapper, environments, needs, list(map(tuple, places)))

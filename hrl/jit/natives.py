@@ -5,20 +5,18 @@ These are Python's forms. `compiler/natives.py` has the others.
 
 from collections.abc import Callable, Iterator
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def native(function: F) -> F:
+def native[F: Callable[..., Any]](function: F) -> F:
     """Marks a function whose source is not what is compiled."""
     function.has_native_form = True  # type: ignore[attr-defined]
     return function
 
 
-def large(function: F) -> F:
+def large[F: Callable[..., Any]](function: F) -> F:
     """Marks a function that is not worth copying into each of its callers."""
     function.is_large = True  # type: ignore[attr-defined]
     return function
@@ -109,4 +107,4 @@ def from_words(vector: np.ndarray, like: Any) -> Any:
             return float(word.view(np.float64))
         return bool(word) if isinstance(kind, bool | np.bool_) else int(word)
 
-    return rebuilt(like, map(number, vector, flattened(like)))
+    return rebuilt(like, map(number, vector, flattened(like), strict=True))

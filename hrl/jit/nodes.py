@@ -17,7 +17,7 @@ class Node:
     """
 
     name: str
-    children: list["Node"] = attrs.field(factory=list, kw_only=True)
+    children: list[Node] = attrs.field(factory=list, kw_only=True)
     word: int = attrs.field(default=-1, init=False)
     assignable: bool = attrs.field(default=False, init=False)
 
@@ -29,7 +29,7 @@ class Node:
         """Whether it is a number or a tuple of numbers, at any depth."""
         return False
 
-    def numbers(self) -> Iterator["Number"]:
+    def numbers(self) -> Iterator[Number]:
         for child in self.children:
             yield from child.numbers()
 
@@ -44,7 +44,7 @@ class Number(Node):
     def is_value(self) -> bool:
         return True
 
-    def numbers(self) -> Iterator["Number"]:
+    def numbers(self) -> Iterator[Number]:
         yield self
 
 

@@ -12,6 +12,8 @@ from typing import Any
 import attrs
 import numpy as np
 
+from hrl.jit.deferred import named_in
+
 _LIBRARIES = {
     *("attr", "attrs", "gymnasium", "hydra", "llvmlite", "matplotlib", "networkx", "numba"),
     *("numpy", "omegaconf", "pandas", "PIL", "pyarrow", "scipy", "tqdm", "yaml"),
@@ -127,20 +129,12 @@ def compiled_members(cls: type) -> dict[str, Any]:
     return {name: value for name, value in members(cls).items() if name not in in_python}
 
 
-def globals_of(module: ModuleType, names: Iterable[str]) -> dict[str, Any]:
-    """With any of these names that one of hrl's packages imports only when it is asked for it."""
-    for name in set(dir(module)).intersection(names) if is_builtin(module) else ():
-        getattr(module, name)
-    return vars(module)
-
-
 def namespace_of(thing: Any, names: list[str]) -> dict[str, Any]:
+    """Those of these names that compiled code can take from a module or a class."""
     if isinstance(thing, ModuleType):
-        return globals_of(thing, names)
-    return {
-        n: x.__func__ if isinstance(x, staticmethod) else x
-        for n, x in compiled_members(thing).items()
-    }
+        return named_in(thing, names)
+    members = named_in(compiled_members(thing), names).items()
+    return {name: x.__func__ if isinstance(x, staticmethod) else x for name, x in members}
 
 
 def declares(cls: type, field: str) -> type | None:

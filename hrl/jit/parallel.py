@@ -5,11 +5,9 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from hrl.jit.interrupts import awaited, stopped_by
-
-T = TypeVar("T")
 
 
 def available_cores() -> int:
@@ -17,7 +15,7 @@ def available_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def in_parallel(function: Callable[[Any], T], items: Sequence[Any], most: int = 8) -> list[T]:
+def in_parallel[T](function: Callable[[Any], T], items: Sequence[Any], most: int = 8) -> list[T]:
     """The function of each item, on up to `most` threads. An error or Ctrl-C stops them all."""
     stop, n_threads = threading.Event(), min(available_cores(), len(items), most)
     if n_threads < 2:

@@ -7,6 +7,8 @@ from typing import Any
 
 import attrs
 
+from hrl.jit.deferred import parameters_of
+
 
 def _parts(partial: functools.partial) -> dict[str, Any]:
     positional = {f"argument{i}": value for i, value in enumerate(partial.args)}
@@ -16,7 +18,7 @@ def _parts(partial: functools.partial) -> dict[str, Any]:
 
 def _source(partial: functools.partial, prefix: str) -> tuple[str, str]:
     """The parameters that are left, and the call. `prefix` leads to each of the parts."""
-    parameters = inspect.signature(partial).parameters.values()
+    parameters = parameters_of(partial)
     free = [f"free{i}" for i, p in enumerate(parameters) if _is_needed(p)]
     arguments = [f"{prefix}argument{i}" for i in range(len(partial.args))] + free
     arguments += [f"{name}={prefix}keyword_{name}" for name in partial.keywords]

@@ -85,7 +85,9 @@ def assigning(owners: list[Any], names: list[str]) -> Callable[[Iterable[Any]], 
     """A function that sets these fields, without their converters and without a loop in Python."""
     plain = object.__setattr__
     setters = [setattr if type(owner).__setattr__ is plain else plain for owner in owners]
-    return lambda values: collections.deque(map(operator.call, setters, owners, names, values), 0)
+    return lambda values: collections.deque(
+        map(operator.call, setters, owners, names, values, strict=True), 0
+    )
 
 
 def lasting_children(value: Any) -> Iterable[Any]:
@@ -152,13 +154,15 @@ class Snapshot:
         self._offsets = [0, *itertools.accumulate(array.nbytes for array in self._small)]
         self._others = self.arrays[len(self._small) :], self._start[len(self._small) :]
         self._assign = assigning(self.owners, self.names)
-        self._fields = tuple(map(getattr, self.owners, self.names))
+        self._fields = tuple(map(getattr, self.owners, self.names, strict=True))
         self._dicts = tuple(map(dict, self.dicts))
 
     def moment(self, fields: tuple[Any, ...] | None = None) -> Moment:
         """How the same state stands now, but with these values of its fields if they are given."""
-        fields = tuple(map(getattr, self.owners, self.names)) if fields is None else fields
-        small, others = b"".join(self._small), tuple(map(_contents, *self._others))  # type: ignore[arg-type]
+        fields = (
+            tuple(map(getattr, self.owners, self.names, strict=True)) if fields is None else fields
+        )
+        small, others = b"".join(self._small), tuple(map(_contents, *self._others, strict=True))
         return Moment(fields, small, others, tuple(map(dict, self.dicts)))
 
     def contents(self, moment: Moment, i: int) -> np.ndarray:

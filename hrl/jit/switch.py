@@ -1,12 +1,12 @@
 """A list of objects of any classes, which compiled code cannot index by itself."""
 
 import functools
-import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import attrs
 
+from hrl.jit.deferred import parameters_of
 from hrl.jit.state import constant
 
 MOST_BRANCHES = 500
@@ -47,10 +47,7 @@ class Switch:
         for b, indices in enumerate(members):
             for position, i in enumerate(indices):
                 branch[i], place[i] = b, position
-        signatures = [inspect.signature(getattr(self.items[0], name)) for name in self.methods]
-        methods = tuple(
-            (name, len(s.parameters)) for name, s in zip(self.methods, signatures, strict=True)
-        )
+        methods = tuple((n, len(parameters_of(getattr(self.items[0], n)))) for n in self.methods)
         cls = _branched_class(tuple(isinstance(b, Series) for b in branches), methods)
         return cls(constant(branch), constant(place), *branches)
 

@@ -38,7 +38,7 @@ class Calls:
     place: np.ndarray
 
     @classmethod
-    def of(cls, top: list[Option], actions: Labels) -> "Calls":
+    def of(cls, top: list[Option], actions: Labels) -> Calls:
         options, names, first_child = list(top), names_of(top), []
         parent, root = [NONE] * len(top), list(range(len(top)))
         for call, option in enumerate(options):
@@ -82,7 +82,7 @@ class Calls:
         is_child = 0 <= choice < self.n_children[call]
         return self.primitive[self.first_child[call] + choice] if is_child else NONE
 
-    def renumbered(self, later: "Calls", options: np.ndarray) -> np.ndarray:
+    def renumbered(self, later: Calls, options: np.ndarray) -> np.ndarray:
         """Each call's number among `later`, from those of the `options` that are unchanged."""
         numbers, new_root = np.full(len(self.root), NONE), options[self.root]
         kept = np.flatnonzero(new_root != NONE)

@@ -46,7 +46,7 @@ def labelled(option: Option, labels: Labels | None, actions: Labels) -> Option:
 
 def _by_place(policy: Any, children: list[Option]) -> Any:
     """A policy that names its children by their places, and so serves copies of them too."""
-    if isinstance(policy, dict):
+    if isinstance(policy, dict | frozendict):
         return {_by_place(k, children): _by_place(v, children) for k, v in policy.items()}
     is_child = isinstance(policy, Option) and policy.source in children
     return children.index(policy.source) if is_child else policy

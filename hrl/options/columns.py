@@ -22,7 +22,7 @@ class Columns(NamedTuple):
     repeat: int
 
     @classmethod
-    def of(cls, kind: str, calls: Calls, n_actions: int) -> "Columns":
+    def of(cls, kind: str, calls: Calls, n_actions: int) -> Columns:
         if kind != ACTIONS:
             return cls(np.arange(calls.n_options if kind == OPTIONS else len(calls.root)), 1)
         if len(calls.extended) * n_actions > MAX_ENTRIES:
@@ -37,7 +37,7 @@ class Columns(NamedTuple):
         """From an entry for each call, along the last axis, to one for each column."""
         return np.repeat(by_call[..., self.calls], self.repeat, axis=-1)
 
-    def among(self, later: "Columns", numbers: np.ndarray) -> np.ndarray:
+    def among(self, later: Columns, numbers: np.ndarray) -> np.ndarray:
         """Each column's place among `later`, or NONE, from the new number of each call."""
         place = np.full(max(numbers.max(), later.calls.max(initial=0)) + 2, NONE)
         place[later.calls] = np.arange(len(later.calls))

@@ -32,7 +32,7 @@ class Execution:
     running: bool = False
 
     @staticmethod
-    def of(world: World, options: OptionSet, world_rng: Random, option_rng: Random) -> "Execution":
+    def of(world: World, options: OptionSet, world_rng: Random, option_rng: Random) -> Execution:
         kind, state = (
             NestedExecution if options.calls.are_nested else Execution,
             world.traits.some_state,

@@ -52,13 +52,13 @@ class Option:
     termination: Any = attrs.field(converter=own_copy)
     name: str = attrs.field(default="", converter=str)
     view: View | None = checks.converted(View.of, None)
-    over: Sequence["Option"] = checks.converted(
+    over: Sequence[Option] = checks.converted(
         lambda options: tuple(option_list(options)) if options else (), ()
     )
     subgoal: tuple[int, ...] = ()
     labels: Labels | None = checks.converted(Labels.of, None, kw_only=True)
     actions: Labels | None = checks.converted(Labels.of, None, kw_only=True)
-    _source: "Option | None" = attrs.field(init=False, default=None, metadata=HELD_ELSEWHERE)
+    _source: Option | None = attrs.field(init=False, default=None, metadata=HELD_ELSEWHERE)
     depth: int = attrs.field(init=False, default=0)
     compiles: ClassVar[bool] = False
 
@@ -74,11 +74,11 @@ class Option:
         return self.initiation, self.policy, self.termination
 
     @property
-    def source(self) -> "Option":
+    def source(self) -> Option:
         """The option that a user gave, of which this may be a fixed copy."""
         return self._source or self
 
-    def standing_for(self, source: "Option") -> "Option":
+    def standing_for(self, source: Option) -> Option:
         if source is not self:
             object.__setattr__(self, "_source", source.source)
         return self
@@ -86,10 +86,10 @@ class Option:
     def __repr__(self) -> str:
         return f"Option({self.name!r})"
 
-    def __add__(self, others: Any) -> list["Option"]:
+    def __add__(self, others: Any) -> list[Option]:
         return [self, *option_list(others)]
 
-    def __radd__(self, others: Any) -> list["Option"]:
+    def __radd__(self, others: Any) -> list[Option]:
         return [*others, self]
 
 

@@ -155,7 +155,7 @@ class Reader:
         answers = self._answers(POLICY, states)
         if isinstance(answers, list):
             labels = (self.states[state] for state in states.tolist())
-            rows = enumerate(map(self._chances, answers, labels))
+            rows = enumerate(map(self._chances, answers, labels, strict=True))
             triples = [(i, *pair) for i, chances in rows for pair in chances]
             place, choice, chance = np.array(triples, float).reshape(-1, 3).T
             return Choices(place.astype(np.int64), choice.astype(np.int32), chance)

@@ -34,10 +34,10 @@ class ScriptedOptions(OptionSet):
     scripts: Any
 
     @classmethod
-    def of(cls, world: World, options: list[Option]) -> "ScriptedOptions":
+    def of(cls, world: World, options: list[Option]) -> ScriptedOptions:
         return cls._of_calls(world, Calls.of(options, world.traits.actions), {}, False)
 
-    def revised(self, calls: Calls, numbers: np.ndarray) -> "ScriptedOptions":
+    def revised(self, calls: Calls, numbers: np.ndarray) -> ScriptedOptions:
         pairs = zip(self.calls.extended, self.scripts.items, strict=False)
         known = {self.calls.options[c]: script for c, script in pairs if numbers[c] != NONE}
         return self._of_calls(self.world, calls, known, True)
@@ -45,7 +45,7 @@ class ScriptedOptions(OptionSet):
     @classmethod
     def _of_calls(
         cls, world: World, calls: Calls, known: dict[Option, Any], is_revised: bool
-    ) -> "ScriptedOptions":
+    ) -> ScriptedOptions:
         with world.guard():
             for call in calls.extended:
                 if (option := calls.options[call]) not in known:

@@ -4,7 +4,6 @@ In a simulator a function is compiled, and any other form is read into arrays. I
 environment each part calls back into Python.
 """
 
-import inspect
 from collections.abc import Mapping, Set
 from typing import Any
 
@@ -165,7 +164,7 @@ class _ListedPolicy:
     is_drawn = False
 
     @classmethod
-    def of(cls, row_of: Any, policy: np.ndarray) -> "_ListedPolicy":
+    def of(cls, row_of: Any, policy: np.ndarray) -> _ListedPolicy:
         policy = np.column_stack([~policy.any(axis=1), policy])
         indptr, chance = row_starts(np.count_nonzero(policy, axis=1)), policy[policy > 0]
         choice = jit.constant(np.nonzero(policy)[1] + NONE, np.int32)
@@ -227,7 +226,7 @@ class _Deterministic:
 
 
 def takes_rng(function: Any) -> bool:
-    return sum(p.default is p.empty for p in inspect.signature(function).parameters.values()) == 2
+    return sum(p.default is p.empty for p in jit.parameters_of(function)) == 2
 
 
 def taking_rng(function: Any) -> Any:

@@ -45,10 +45,10 @@ class TabulatedOptions(OptionSet):
     are_actions: bool = attrs.field(metadata=jit.SHAPE | jit.SCRATCH)
 
     @classmethod
-    def of(cls, mdp: MDP, options: list[Option]) -> "TabulatedOptions":
+    def of(cls, mdp: MDP, options: list[Option]) -> TabulatedOptions:
         return cls._of_calls(mdp, Calls.of(options, mdp.actions), {}, [])
 
-    def revised(self, calls: Calls, numbers: np.ndarray) -> "TabulatedOptions":
+    def revised(self, calls: Calls, numbers: np.ndarray) -> TabulatedOptions:
         kept = np.flatnonzero(numbers[self.entries.column] != NONE)
         choices, width = entries_of(self.policy.indptr, kept)
         state, call = self.entries.rows()[kept], numbers[self.entries.column[kept]]
@@ -64,7 +64,7 @@ class TabulatedOptions(OptionSet):
     @own_randomness()
     def _of_calls(
         cls, mdp: MDP, calls: Calls, known: dict[int, np.ndarray], pieces: list[Entries]
-    ) -> "TabulatedOptions":
+    ) -> TabulatedOptions:
         """`known` says where each option starts whose entries are among the `pieces` already."""
         seen, starts = np.zeros(mdp.n_states, np.uint8), {}
         for option in calls.extended[calls.extended < calls.n_options].tolist():

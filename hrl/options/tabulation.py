@@ -29,7 +29,7 @@ class Entries(NamedTuple):
     probability: np.ndarray
 
     @classmethod
-    def joined(cls, pieces: list["Entries"]) -> "Entries":
+    def joined(cls, pieces: list[Entries]) -> Entries:
         empty = [np.empty(0, kind) for kind in (int, int, float, int, np.int32, float)]
         return cls(*map(np.concatenate, zip(empty, *pieces, strict=True)))
 

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+lazy import networkx as nx
 
 from hrl.worlds.mdp import MDP
 from hrl.worlds.outcomes import CUT, TERMINATED
@@ -16,8 +17,6 @@ def best_paths(mdp: MDP, q: Any, start: Any, *, most: int = 1000) -> list[list[A
     `q` is (S, A). Values within rounding of each other tie, and an action leads to its most likely
     outcomes. A goal is where the episode terminates, or where any action would cut it.
     """
-    import networkx as nx
-
     q = np.asarray(q)
     if q.shape != (mdp.n_states, mdp.n_actions):
         raise ValueError(

@@ -45,14 +45,14 @@ class Problem:
     describe: Callable[[int], str] = attrs.field(metadata=checks.PYTHON_ONLY)
 
     @classmethod
-    def of_actions(cls, mdp: MDP) -> "Problem":
+    def of_actions(cls, mdp: MDP) -> Problem:
         """The MDP's own arrays, uncopied."""
         o = mdp.outcomes
         rows = o.indptr, o.onward, o.probability, o.mean_reward, o.terminates
         return cls(mdp.choices.indptr, *rows, mdp.gamma, lambda s: f"state {mdp.labels[s]!r}")
 
     @classmethod
-    def of_options(cls, mdp: MDP, options: TabulatedOptions) -> "Problem":
+    def of_options(cls, mdp: MDP, options: TabulatedOptions) -> Problem:
         """Over the nodes and rows of `hrl.planning.unrolled`."""
         if options.starts is mdp.choices:
             return cls.of_actions(mdp)
@@ -86,21 +86,21 @@ class Problem:
         edges = np.ones(len(self.successor), bool), self.successor, indptr
         return sparse.csr_array(edges, (self.n_nodes + 1, self.n_nodes + 1))
 
-    def with_rows(self, rows: np.ndarray, per_node: np.ndarray) -> "Problem":
+    def with_rows(self, rows: np.ndarray, per_node: np.ndarray) -> Problem:
         """These rows, the first `per_node[0]` of them for node 0, and so on."""
         size = int((self.indptr[rows + 1] - self.indptr[rows]).sum())
         copy = Rows.room_for(len(rows), size)
         jit.call(Rows.fill, copy, self, rows.astype(np.int32))
         return copy.problem(row_starts(per_node), self.terminates[rows], self)
 
-    def within(self, nodes: np.ndarray) -> "Problem":
+    def within(self, nodes: np.ndarray) -> Problem:
         """The same, with no rows outside a mask of nodes."""
         if nodes.all():
             return self
         rows = np.flatnonzero(nodes[self.node_of_rows()])
         return self.with_rows(rows, np.diff(self.first_row) * nodes)
 
-    def mixed(self, weights: np.ndarray) -> "Problem":
+    def mixed(self, weights: np.ndarray) -> Problem:
         """A policy's chain: each node has one row, its own rows mixed by these weights."""
         shape = self.n_nodes, len(weights)
         mix = sparse.csr_array((weights, np.arange(len(weights)), self.first_row), shape, copy=True)
@@ -180,7 +180,7 @@ class Rows:
     reward: np.ndarray
 
     @classmethod
-    def room_for(cls, n_rows: int, size: int) -> "Rows":
+    def room_for(cls, n_rows: int, size: int) -> Rows:
         indices = np.zeros(n_rows + 1, np.int32), np.empty(size, np.int32)
         return cls(*indices, np.empty(size), np.empty(n_rows))
 

@@ -1,6 +1,7 @@
 """Options that head for a subgoal."""
 
 import functools
+import itertools
 import math
 from collections.abc import Set
 from typing import Any, NamedTuple
@@ -126,7 +127,9 @@ def _options(mdp: MDP, gamma: float, subgoals: list[Subgoal]) -> list[Option | N
             actions=mdp.actions,
         )
 
-    return list(map(option, subgoals, map(slice, bounds, bounds[1:])))
+    return list(
+        map(option, subgoals, itertools.starmap(slice, itertools.pairwise(bounds)), strict=True)
+    )
 
 
 @attrs.define(eq=False)
@@ -155,7 +158,7 @@ class _Reaching:
     @classmethod
     def of(
         cls, mdp: MDP, nodes: np.ndarray, goes_on: np.ndarray, targets: np.ndarray, gamma: float
-    ) -> tuple["_Reaching", np.ndarray]:
+    ) -> tuple[_Reaching, np.ndarray]:
         """Number the `nodes` from 0, then any subgoal as n, then every other way out as n + 1."""
         n, o, (owner, states) = len(nodes), mdp.outcomes, np.divmod(nodes, mdp.n_states)
         rows, n_rows = entries_of(mdp.choices.indptr, states)

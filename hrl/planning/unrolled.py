@@ -80,7 +80,7 @@ class _Writer:
     size: int = 0
 
     @classmethod
-    def empty(cls, mdp: MDP, options: TabulatedOptions, n_rows: int, n_nodes: int) -> "_Writer":
+    def empty(cls, mdp: MDP, options: TabulatedOptions, n_rows: int, n_nodes: int) -> _Writer:
         # Pages that are never written cost nothing.
         room = min(2 * len(mdp.outcomes.reward) + 8 * len(options.choice) + n_nodes, MAX_ENTRIES)
         by_row = np.zeros(n_rows), np.zeros(n_rows), np.zeros(n_rows, bool)

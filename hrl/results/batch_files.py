@@ -13,6 +13,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.parquet as pq
+lazy import yaml
 
 from hrl.results import scores
 from hrl.results.job import Columns, Job
@@ -37,8 +39,6 @@ def _checksum(manifest: dict[str, Any]) -> int:
 
 def encode(job: Job, extra: dict[str, Any]) -> dict[str, bytes]:
     """The contents of each file, by name."""
-    import yaml  # As with Parquet, a run that stores nothing does without it.
-
     with ThreadPoolExecutor(1) as pool:  # Arrow does its work without the GIL.
         tables = {f"{log}.parquet": pool.submit(_parquet, job, log) for log in job.logs}
         agents = [holder.files() for holder in job.agents]
@@ -79,8 +79,6 @@ def _agent_files(i: int) -> list[str]:
 
 
 def _parquet(job: Job, log: str) -> bytes:
-    import pyarrow.parquet as pq
-
     columns, sink = job.read(log), pa.BufferOutputStream()
     whole = {name: "DELTA_BINARY_PACKED" for name, c in columns.items() if c.dtype.kind == "i"}
     table = pa.table(columns)
@@ -145,8 +143,6 @@ class StoredBatch:
             collections.deque(self._pieces(name, _PIECE_BYTES), 0)
 
     def read(self, log: str, columns: Sequence[str] | None = None) -> Columns:
-        import pyarrow.parquet as pq
-
         file = pq.ParquetFile(pa.BufferReader(self.contents(f"{log}.parquet")))
         table = file.read(columns, use_threads=False)
         return {name: table[name].to_numpy() for name in table.column_names}

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+lazy from matplotlib import pyplot
 
 from hrl.results.storage import write_atomically
 
@@ -46,12 +47,7 @@ def panels(
     columns = min(columns, count)
     rows = math.ceil(count / columns)
     settings: Any = {"figsize": (width * columns, height * rows), "layout": "constrained"}
-    if path is None:
-        from matplotlib import pyplot
-
-        figure = pyplot.figure(**settings)
-    else:
-        figure = Figure(**settings)
+    figure = pyplot.figure(**settings) if path is None else Figure(**settings)
     return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
 
 

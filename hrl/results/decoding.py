@@ -65,6 +65,8 @@ class Decoder:
                 return np.dtype(dtype).type(number)
             case {"frozenset": items}:
                 return frozenset(map(self._value, items))
+            case {"frozendict": pairs}:
+                return frozendict(map(self._value, pairs))
             case {"path": text}:
                 return Path(text)
             case {"range": bounds}:

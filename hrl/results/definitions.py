@@ -6,7 +6,6 @@ Nothing but hrl itself is imported, and nothing is called.
 import enum
 import functools
 import gc
-import hashlib
 import importlib
 import sys
 from collections.abc import Iterator
@@ -40,23 +39,11 @@ def is_rebuildable(cls: type) -> bool:
     return is_open and not any(vars(base).get("__slots__") for base in cls.__mro__)
 
 
-def _bytecode_digest(code: CodeType) -> str:
-    """Some studies tell the lambdas of one function apart by this, which a docstring changes."""
-
-    def spelled(constant: Any) -> Any:
-        if isinstance(constant, CodeType):
-            return _bytecode_digest(constant)
-        return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
-
-    parts = code.co_code, code.co_names, code.co_freevars, list(map(spelled, code.co_consts))
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
 @functools.cache
 def _import_hrl() -> None:
     """Its packages import their parts only as these are used."""
     for package in map(importlib.import_module, ("hrl", "hrl.envs", "hrl.discovery")):
-        jit.globals_of(package, package.__all__)
+        jit.named_in(package, package.__all__)
 
 
 def named(module: str, path: str) -> Any:
@@ -83,7 +70,7 @@ class Definitions:
     ) -> tuple[CodeType, dict[str, Any]] | None:
         """A function's code, and its globals."""
         found = reversed(self._codes.get((module, path), []))
-        matches = (x for x in found if digest in (read(x[0]).digest, _bytecode_digest(x[0])))
+        matches = (x for x in found if read(x[0]).digest == digest)
         return next(matches, None)
 
     @functools.cached_property

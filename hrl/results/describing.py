@@ -70,7 +70,7 @@ def _in_full(thing: Any, depth: int, count: Iterator[int]) -> Any:
 
 def _parts(thing: Any) -> dict[str, Any] | None:
     cls = type(thing)
-    if isinstance(thing, dict | MappingProxyType):
+    if isinstance(thing, dict | frozendict | MappingProxyType):
         named = {key if isinstance(key, str) else repr(key): x for key, x in thing.items()}
         return named if len(named) == len(thing) and " at 0x" not in "".join(named) else None
     if isinstance(thing, functools.partial):
@@ -106,7 +106,7 @@ def _function_parts(function: FunctionType) -> dict[str, Any]:
     arguments = compiled.co_varnames[: compiled.co_argcount]
     held |= zip(reversed(arguments), reversed(function.__defaults__ or ()), strict=False)
     held |= function.__kwdefaults__ or {}
-    read = {path[0]: namespace[path[0]] for path in reading.names if path[0] in namespace}
+    read = jit.named_in(namespace, (path[0] for path in reading.names))
     held |= {key: x for key, x in read.items() if isinstance(x, int | float | str | np.generic)}
     return {"_target_": name + f" {reading.digest[:6]}" * name.endswith("<lambda>"), **held}
 

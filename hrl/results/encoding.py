@@ -86,6 +86,8 @@ class Encoder:
             return {"number": value.item(), "dtype": value.dtype.str}
         if isinstance(value, frozenset):
             return {"frozenset": self._all(value)}
+        if isinstance(value, frozendict):
+            return {"frozendict": self._all(value.items())}
         if isinstance(value, Path):
             return {"path": str(value)}
         if isinstance(value, range):

@@ -178,10 +178,10 @@ class Job:
         holder = self.holder_of(seed)
         return Training(holder.beginning(), holder.ending(seed), digest([self.config, int(seed)]))
 
-    def on(self, seeds: list[int]) -> "Job":
+    def on(self, seeds: list[int]) -> Job:
         return attrs.evolve(self, seeds=seeds)
 
-    def first_seed(self) -> "Job":
+    def first_seed(self) -> Job:
         return self.on(self.seeds[:1])
 
 

@@ -1,7 +1,7 @@
 """Learning curves with bands."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import ticker
@@ -13,9 +13,7 @@ from hrl.results import canvas, statistics
 from hrl.results.curves import Curve, smoothed
 from hrl.results.job import Job
 from hrl.results.naming import MOST_LINES, MOST_PANELS, by_world, fits, line_label
-
-if TYPE_CHECKING:
-    from hrl.results.results import Results
+lazy from hrl.results.results import Results
 
 BANDS: dict[str, Any] = {
     "bootstrap": (statistics.mean_interval, "Mean of {} seeds, with its 95% interval"),
@@ -69,7 +67,7 @@ def add_legend(axes: Any, lines: list[Any], labels: list[str], title: str) -> No
 
 @canvas.styled
 def learning_curves(
-    results: "Results", metric: str, x: str | None, band: str, log_x: bool | None, path: Any
+    results: Results, metric: str, x: str | None, band: str, log_x: bool | None, path: Any
 ) -> Figure:
     interval, caption = BANDS[checks.one_of("band", band, BANDS)]
     worlds, x = by_world(results.jobs), x or results.usual_axis(metric)

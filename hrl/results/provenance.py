@@ -55,7 +55,7 @@ def _git(folder: Path) -> dict[str, Any] | None:
     command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "-uno"]
     try:
         status = subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return None
     lines = status.decode(errors="replace").splitlines()
     return {"commit": lines[0].split()[-1], "dirty": any(line[0] != "#" for line in lines)}

@@ -3,21 +3,19 @@
 import functools
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from hrl.core import checks
 from hrl.results import curves, naming, scores, selection, statistics, storage
 from hrl.results.curves import POINTS, Curve
 from hrl.results.job import Job
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from hrl.agents.agent import Agent
-    from hrl.options.option import Option
+lazy from hrl.agents.agent import Agent
+lazy from hrl.options.option import Option
+lazy from hrl.results import plots
 
 
 class _Unabridged(pd.DataFrame):
@@ -41,7 +39,7 @@ class Results:
         self.jobs = jobs
 
     @classmethod
-    def of(cls, jobs: list[Job]) -> "Results":
+    def of(cls, jobs: list[Job]) -> Results:
         """Name the jobs by the settings in which they differ."""
         return cls(naming.named(jobs))
 
@@ -71,7 +69,7 @@ class Results:
             raise KeyError(f"{problem} {which!r}. {checks.suggest(which, self.names)}")
         return found[0]
 
-    def select(self, settings: Mapping[str, Any] | None = None, **more: Any) -> "Results":
+    def select(self, settings: Mapping[str, Any] | None = None, **more: Any) -> Results:
         """The jobs with these settings, as in `select({"agent.alpha": 0.25}, options="both")`."""
         given = {**(settings or {}), **more}
         wanted = naming.flatten(
@@ -133,7 +131,7 @@ class Results:
         """
         return pd.DataFrame(self.job(which).entries(name))
 
-    def agent(self, which: Any = None, seed: int | None = None) -> "Agent":
+    def agent(self, which: Any = None, seed: int | None = None) -> Agent:
         """A seed's trained agent, whole, which `play` and `run` take as it is. It is a copy.
 
         By default it is the first seed's, of the only job.
@@ -141,7 +139,7 @@ class Results:
         job = self._only_or(which)
         return job.training(job.seeds[0] if seed is None else seed).agent()
 
-    def options(self, which: Any = None, seed: int | None = None) -> list["Option"]:
+    def options(self, which: Any = None, seed: int | None = None) -> list[Option]:
         """The options that a seed ended with, in the order of the columns of its values."""
         job = self._only_or(which)
         seed = job.seeds[0] if seed is None else seed
@@ -274,15 +272,13 @@ class Results:
         band: str = "bootstrap",
         log_x: bool | None = None,
         path: str | Path | None = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Mean learning curves against "episodes" or "steps", a panel for each world.
 
         `band` is "bootstrap", for the mean's 95% interval, or "tolerance", for where 90% of runs
         lie. `log_x` is by default true only for steps against episodes. The figure is saved if
         there is a `path`, and else belongs to pyplot, to be shown.
         """
-        from hrl.results import plots
-
         return plots.learning_curves(self, metric or self.usual_metric(), x, band, log_x, path)
 
     def save(self, folder: str | Path) -> None:

@@ -2,16 +2,14 @@
 
 import re
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hrl.results import naming, scores, statistics
 from hrl.results.job import Job
-
-if TYPE_CHECKING:
-    from hrl.results.results import Results
+lazy from hrl.results.results import Results
 
 _GROUPS = ("agent.", "options.")
 _SEED = re.compile(r"(^|_)(seeds?|rng|random_state)($|_)")
@@ -85,7 +83,7 @@ def picking(seeds: list[int]) -> list[int]:
     return seeds[: len(seeds) // 2]
 
 
-def pick(results: "Results", family: list[Job], metric: str, measure: str) -> Pick:
+def pick(results: Results, family: list[Job], metric: str, measure: str) -> Pick:
     """The best setting on the first half of the seeds that all have."""
     if not can_pick(family):
         raise ValueError("Picking the best setting takes at least two seeds that all jobs share")
@@ -100,12 +98,12 @@ def pick(results: "Results", family: list[Job], metric: str, measure: str) -> Pi
 
 
 def _scores(
-    results: "Results", draws: list[Job], seeds: list[int], metric: str, measure: str
+    results: Results, draws: list[Job], seeds: list[int], metric: str, measure: str
 ) -> np.ndarray:
     return np.array([results.scores(job, metric, measure)[seeds] for job in draws])
 
 
-def best(results: "Results", metric: str, measure: str) -> pd.DataFrame:
+def best(results: Results, metric: str, measure: str) -> pd.DataFrame:
     rows, has_draws = {}, any(map(is_seed, results.varied))
     with_agent = len({job.agent for job in results.jobs}) > 1
     for family in families(results.jobs).values():
@@ -131,7 +129,7 @@ def best(results: "Results", metric: str, measure: str) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
-def by_algorithm(results: "Results", metric: str, measure: str) -> dict[str, np.ndarray]:
+def by_algorithm(results: Results, metric: str, measure: str) -> dict[str, np.ndarray]:
     worlds, with_agent = naming.by_world(results.jobs), len({j.agent for j in results.jobs}) > 1
     columns = defaultdict(list)
     for jobs in worlds.values():

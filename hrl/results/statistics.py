@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import special, stats
 
 from hrl.core import checks
 
@@ -31,8 +32,6 @@ def mean_interval(runs: np.ndarray, confidence: float = 0.95) -> Interval:
     It is the union of Student's t interval, which is exact for normal runs however few, and a
     bootstrap interval, which follows the skew of others.
     """
-    from scipy import special
-
     runs = np.asarray(runs, np.float64)
     n, tail = len(runs), (1 - _confidence(confidence)) / 2
     flat = runs.reshape(n, -1)
@@ -87,8 +86,6 @@ def tolerance_interval(
     runs: np.ndarray, coverage: float = 0.9, confidence: float = 0.95
 ) -> Interval:
     """The median, and order statistics that hold `coverage` of all runs with that `confidence`."""
-    from scipy import stats
-
     ordered, n = np.sort(runs, axis=0), len(runs)
     inside = (
         int(stats.binom.ppf(_confidence(confidence), n, checks.number("coverage", coverage, 0, 1)))
@@ -112,8 +109,6 @@ def paired_tests(differences: list[np.ndarray], confidence: float = 0.95) -> np.
     These are t tests, corrected for their number: the intervals by Bonferroni's rule, so that all
     hold at once, and p by Holm's.
     """
-    from scipy import stats
-
     level = 1 - (1 - _confidence(confidence)) / len(differences)
     rows = np.full((len(differences), 4), np.nan)
     for row, d in zip(rows, differences, strict=True):

@@ -52,7 +52,9 @@ def with_interval(table: pd.DataFrame, column: str, prefix: str = "") -> pd.Data
     """The table as strings, with the columns `low` and `high` moved in beside their mean."""
     bounds = [f"{prefix}low", f"{prefix}high"]
     shown = _strings(table.drop(columns=bounds))
-    shown[column] = list(map(estimate, table[column], *(table[bound] for bound in bounds)))
+    shown[column] = list(
+        map(estimate, table[column], *(table[bound] for bound in bounds), strict=False)
+    )
     return shown.assign(p=[f"{p:.2g}" for p in table["p"]]) if "p" in table else shown
 
 

@@ -27,7 +27,7 @@ Evaluate = Callable[[Callable[[], np.ndarray]], tuple[float, ...]]
 """Takes a function that gives the checkpoint's own `seed_words`."""
 
 
-def evaluator_for(task: Task, budget: Budget) -> "ExactEvaluator | SampledEvaluator":
+def evaluator_for(task: Task, budget: Budget) -> ExactEvaluator | SampledEvaluator:
     agent, is_exact = task.agent, task.env.traits.model is not None
     if not has_greedy_policy(agent):
         raise TypeError(

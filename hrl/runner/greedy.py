@@ -14,7 +14,7 @@ class Greedy(Agent):
     source: Agent
 
     @classmethod
-    def of(cls, source: Agent, task: Task) -> "Greedy":
+    def of(cls, source: Agent, task: Task) -> Greedy:
         """It has its own clock, but shares the source's stream, which a caller may put back."""
         greedy = cls(source=source)
         greedy.rng, greedy.clock, greedy.tally = source.rng, Clock(), NoTally()

@@ -95,7 +95,7 @@ class Loop:
     discount: float = 1.0
 
     @classmethod
-    def of(cls, task: Task, env: World, agent: Agent, row_limit: int, continuing: bool) -> "Loop":
+    def of(cls, task: Task, env: World, agent: Agent, row_limit: int, continuing: bool) -> Loop:
         """For an agent that is prepared."""
         names = [f"part.{name}" for name in env.traits.reward_parts]
         parts = Tally.of(names) if names else NoTally()

@@ -53,7 +53,7 @@ class Tree:
     n_edges: int = 0
 
     @classmethod
-    def with_room(cls, nodes: int, edges: int) -> "Tree":
+    def with_room(cls, nodes: int, edges: int) -> Tree:
         records = np.zeros(nodes, NODE).view(np.recarray), np.zeros(edges, EDGE).view(np.recarray)
         return cls(*records, np.zeros(2 << nodes.bit_length(), np.int32))
 

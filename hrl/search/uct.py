@@ -48,7 +48,7 @@ class Search:
     @classmethod
     def of(
         cls, tree: Tree, run: Execution, rollouts: Rollouts, n_options: int, **settings: Any
-    ) -> "Search":
+    ) -> Search:
         longest = min(settings["depth"], len(tree.nodes)) + 1
         return cls(
             tree=tree,

@@ -180,7 +180,7 @@ class SparseTable(Table):
         self.values[:] = dense[self.states, self.pairs.column]
         self.refresh_all()
 
-    def take(self, other: "SparseTable") -> None:
+    def take(self, other: SparseTable) -> None:
         is_alike = np.array_equal(self.states, other.states) and np.array_equal(
             self.pairs.column, other.pairs.column
         )

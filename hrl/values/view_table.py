@@ -68,7 +68,7 @@ class ViewTable(Table):
         initial: Any,
         columns: str,
         options: Any = None,
-    ) -> "ViewTable":
+    ) -> ViewTable:
         """Without `options`, every column can be chosen anywhere."""
         check_size(rows.size, width)
         values = np.full((rows.size, width), initial, np.float64).ravel()
@@ -162,7 +162,7 @@ class ViewTable(Table):
             self.values = np.append(self.values, np.tile(self.new_row, more // self.width))
             self.visits = np.pad(self.visits, (0, more))
 
-    def take(self, other: "ViewTable") -> None:
+    def take(self, other: ViewTable) -> None:
         if other.width != self.width:
             raise ValueError(f"it has {other.width} columns, and not {self.width}")
         if (type(other.indexer), other.indexer.meaning) != (

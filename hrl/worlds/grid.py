@@ -22,7 +22,7 @@ class GridMDP(MDP):
         assert isinstance(self.labels, Cells)
         return self.labels
 
-    def without_goals(self) -> "GridMDP":
+    def without_goals(self) -> GridMDP:
         """The same moves, with no reward and no end."""
         nowhere = np.zeros(self.n_states, bool)
         return grid_mdp(self.cells, self.start > 0, nowhere, nowhere, self.slip, self.gamma)

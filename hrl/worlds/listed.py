@@ -30,7 +30,7 @@ class ListedWorld(World):
     n_parts: int
 
     @classmethod
-    def of(cls, mdp: MDP) -> "ListedWorld":
+    def of(cls, mdp: MDP) -> ListedWorld:
         n_actions = np.diff(mdp.choices.indptr)[~mdp.terminal]
         traits = Traits(
             given=mdp,

@@ -44,7 +44,7 @@ class MDP:
     is_stored: ClassVar[bool] = False
 
     @classmethod
-    def from_listing(cls, listing: Listing, gamma: float) -> "MDP":
+    def from_listing(cls, listing: Listing, gamma: float) -> MDP:
         """The checked form of what a source of outcomes has listed."""
         names, limit = (listing.labels, listing.actions), listing.max_episode_steps
         choices, outcomes, start, terminal = listing.checked()
@@ -60,7 +60,7 @@ class MDP:
         start: Any = None,
         terminal: Iterable[int] = (),
         available: Any = None,
-    ) -> "MDP":
+    ) -> MDP:
         """From transition probabilities and rewards.
 
         Args:
@@ -83,7 +83,7 @@ class MDP:
         actions: Sequence[Hashable] | Callable[[Any], Iterable[Hashable]],
         gamma: float,
         max_states: int = sources.MAX_STATES,
-    ) -> "MDP":
+    ) -> MDP:
         """By visiting every state that can be reached.
 
         Args:
@@ -99,7 +99,7 @@ class MDP:
     @classmethod
     def from_reward_matrix(
         cls, rows: Any, *, goal: Any, gamma: float, at_goal: str = "terminate", start: Any = None
-    ) -> "MDP":
+    ) -> MDP:
         """From a graph's rewards, with None or NaN for no edge. An action is a destination.
 
         Args:
@@ -111,7 +111,7 @@ class MDP:
         return cls.from_listing(sources.reward_matrix(rows, goal, at_goal, start), gamma)
 
     @classmethod
-    def from_gymnasium(cls, env: Any, *, gamma: float, **settings: Any) -> "MDP":
+    def from_gymnasium(cls, env: Any, *, gamma: float, **settings: Any) -> MDP:
         """From a Gymnasium environment with a `P` table, or its id and `settings`.
 
         State numbers and the time limit stay Gymnasium's. The table is compared with `step`, and
@@ -130,7 +130,7 @@ class MDP:
         goal: Any = None,
         at_goal: str = "terminate",
         start: Any = None,
-    ) -> "MDP":
+    ) -> MDP:
         """From edges with a `reward`, and perhaps an `action` and a `probability`.
 
         A missing reward is 0, but if no edge has one, `weight` is the reward. An undirected edge
@@ -140,7 +140,7 @@ class MDP:
             sources.with_goals(sources.network(graph), goal, at_goal, start), gamma
         )
 
-    def without_goals(self) -> "MDP":
+    def without_goals(self) -> MDP:
         """The world in which options are designed. Only a grid knows how to drop its goals."""
         return self
 

@@ -40,7 +40,7 @@ class SimulatedWorld(World):
     n_actions: int
 
     @classmethod
-    def of(cls, simulator: Simulator) -> "SimulatedWorld":
+    def of(cls, simulator: Simulator) -> SimulatedWorld:
         kind, actions = type(simulator), Labels(simulator.actions)
         hooks.check_spelling(kind)
         with own_randomness():
@@ -133,7 +133,7 @@ def _first_step(simulator: Simulator) -> tuple[State, Any]:
 class _Repeating(SimulatedWorld):
     """For evaluation, which must not run ahead of training in a world that changes."""
 
-    beginning: "_Beginning"
+    beginning: _Beginning
 
     def repeat(self, last: State, finished: int) -> None:
         self.beginning.last, self.beginning.finished = last, finished

@@ -58,7 +58,7 @@ class Simulator:
         """The view for learners that are given none."""
         return None
 
-    def modules(self) -> list["Module"]:
+    def modules(self) -> list[Module]:
         """The modules for a modular agent that is given none."""
         return []
 

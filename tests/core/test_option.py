@@ -135,3 +135,19 @@ def test_nesting_has_a_limit(interpreted):
         task = hrl.Subtask("above", [task])
     with pytest.raises(ValueError, match="limit of 100"):
         hrl.run(world, hrl.MAXQ(hierarchy=task), steps=1)
+
+
+def test_a_frozen_dict_serves_as_a_dict(rooms, tmp_path, interpreted):
+    class Holding(hrl.SMDPQLearning):
+        def prepare(self, task):
+            super().prepare(task)
+            self.notes = frozendict(best=(1, 2))
+
+    def results(kind):
+        policy = kind(dict.fromkeys(rooms.labels, kind(up=0.5, right=0.5)))
+        option = hrl.Option(None, policy, kind(dict.fromkeys(rooms.labels, 0.25)))
+        return hrl.run(rooms, Holding([option]), steps=200, out=tmp_path / kind.__name__)
+
+    assert results(frozendict).curves.equals(results(dict).curves)
+    agent = hrl.load_results(tmp_path / "frozendict").agent()
+    assert type(agent.notes) is frozendict and agent.notes == {"best": (1, 2)}

@@ -368,15 +368,15 @@ def test_play_is_on_the_task_that_training_ended_with(tmp_path):
         assert episode.states[0][1] != world.goals[0] and len(episode.actions) < 50
 
 
-@pytest.mark.skipif(sys.version_info >= (3, 12), reason="numba is known to fail so only on 3.11")
-def test_a_failure_that_numba_does_not_place_is_laid_at_the_method():
+def test_an_assignment_expression_compiles():
     class Walrus(hrl.SMDPQLearning):
-        def learn_from_unfinished_option(self, t):
-            if (rest := self.q.value(t.next_state, t.option)) > -1e300:
+        def learn_from_option(self, t):
+            if (rest := self.q.best_value(t.next_state)) > -1e300:
                 self.q.move_towards(t.state, t.option, t.reward + t.discount * rest, self.alpha)
 
-    with pytest.raises(TypeError, match="def learn_from_unfinished_option"):
-        hrl.run(ONE_STEP, Walrus(hrl.primitives(ONE_STEP)), steps=1)
+    agents = {"plain": hrl.QLearning(), "walrus": Walrus()}
+    q = hrl.run(hrl.envs.building(), agents, steps=200).q
+    assert np.array_equal(q["plain"], q["walrus"])
 
 
 class CoolsByHand(hrl.QLearning):

@@ -64,7 +64,7 @@ class Hierarchy:
     compiles: ClassVar[bool] = False
 
     @classmethod
-    def of(cls, given: Any) -> "Hierarchy":
+    def of(cls, given: Any) -> Hierarchy:
         return given if isinstance(given, Hierarchy) else cls(given)
 
     def outline(self) -> list[tuple[str, list[Any]]]:

@@ -36,7 +36,7 @@ class _InPython:
     is_given: np.ndarray
 
     @classmethod
-    def of(cls, labels: list[Any], functions: list[Any], kind: type) -> "_InPython":
+    def of(cls, labels: list[Any], functions: list[Any], kind: type) -> _InPython:
         def answer(question: int) -> float:
             state, which = divmod(question, len(functions))
             return float(kind(functions[which](labels[state])))
@@ -98,6 +98,6 @@ class _Listing:
         completion, of_edges = self._positions(rows)
         completion[:, [edge.final for edge in edges]] = NONE
         child, done, pseudo_reward = self.rows.child, self.rows.done, self.rows.pseudo_reward
-        reward, of_actions = self._positions(list(map(self._rows, views, ~done.T)))
+        reward, of_actions = self._positions(list(map(self._rows, views, ~done.T, strict=True)))
         arrays = map(jit.constant, (child, completion, reward, done, pseudo_reward))
         return Situations(*arrays, self.rows.source), of_edges, of_actions  # type: ignore[call-arg]

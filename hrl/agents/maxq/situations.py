@@ -30,7 +30,7 @@ class Situations:
     source: Any
 
     @classmethod
-    def blank(cls, graph: Graph, n_rows: int, source: Any) -> "Situations":
+    def blank(cls, graph: Graph, n_rows: int, source: Any) -> Situations:
         n_edges, n_nodes = sum(map(len, graph.edges)), graph.root + 1
         return cls(
             child=np.zeros((n_rows, n_edges), int),
@@ -60,7 +60,7 @@ class Packing:
     n_whole: int
 
     @classmethod
-    def of(cls, sizes: list[int | None]) -> "Packing":
+    def of(cls, sizes: list[int | None]) -> Packing:
         """None is the size of a view of whole states."""
         is_whole = np.array([size is None for size in sizes])
         begins, n_whole = row_starts(np.array([size or 0 for size in sizes])), int(is_whole.sum())

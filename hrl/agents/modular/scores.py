@@ -28,7 +28,7 @@ class Scores:
     count: int = 0
 
     @classmethod
-    def of(cls, tables: Any, weights: Any, arbiter: Any, n_options: int) -> "Scores":
+    def of(cls, tables: Any, weights: Any, arbiter: Any, n_options: int) -> Scores:
         n = len(tables)
         return cls(
             tables=jit.Switch(tables, ("row", "value", "best_value", "move_towards")),

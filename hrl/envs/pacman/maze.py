@@ -85,7 +85,7 @@ class Maze:
     nearest: np.ndarray
 
     @classmethod
-    def of(cls, source: Any) -> "Maze":
+    def of(cls, source: Any) -> Maze:
         """From a built-in maze's name, a maze as text, or the path of a file that holds one."""
         if isinstance(source, Maze):
             return source

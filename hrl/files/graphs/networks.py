@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
+lazy import networkx as nx
+
 from hrl.files.graphs.cells import names
 from hrl.worlds import sources
 from hrl.worlds.outcomes import Listing
@@ -21,8 +23,6 @@ def read(path: Any, text: str) -> Listing | None:
     reader = _READERS.get(Path(path).suffix.lower())
     if not reader and not _EDGE_WITH_DATA.match(text):
         return None
-    import networkx as nx
-
     try:
         graph = getattr(nx, reader)(io.BytesIO(text.encode())) if reader else _edge_list(text)
         _check_rewards(graph)
@@ -44,8 +44,6 @@ def _check_rewards(graph: Any) -> None:
 
 def _edge_list(text: str) -> Any:
     """Lines such as `a b {'weight': 2}`."""
-    import networkx as nx
-
     # NetworkX cannot read back the NumPy numbers and the tuples that it writes.
     text = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", text)
     text = re.sub(r"\([^()\n]*\)(?=[^{}\n]*\{)", lambda found: found[0].replace(" ", ""), text)

@@ -12,7 +12,7 @@ import numpy as np
 from numba.core import errors, types
 from numba.extending import models, register_model, typeof_impl
 
-from hrl.jit import bytecode, origins, partials
+from hrl.jit import bytecode, deferred, origins, partials
 from hrl.jit.compiler import natives
 from hrl.jit.compiler.pipeline import FaithfulPipeline, Pipeline
 from hrl.jit.fingerprint import digest, fingerprint
@@ -122,7 +122,7 @@ class _Translation:
         self.modules: dict[Any, ModuleType] = {}
 
     def of_names(self, namespace: dict[str, Any]) -> dict[str, Any]:
-        return {name: self.of(namespace[name]) for name in self.names if name in namespace}
+        return {name: self.of(x) for name, x in deferred.named_in(namespace, self.names).items()}
 
     def of(self, value: Any) -> Any:
         if origins.is_named_tuple(value):
@@ -160,7 +160,7 @@ def _stand_in(cls: type) -> type:
 @functools.cache
 def _constructor(cls: Any) -> Any:
     """Builds a named tuple with its annotated types, so that `Pair(0, 1)` is a `Pair(0.5, 1)`."""
-    hints = getattr(cls, "__annotations__", {})
+    hints = deferred.hints_of(cls)
     # Multiplying widens a small integer but, unlike int(), would not hide a float.
     casts = {"float": "float({})", "int": "{} * 1"}
     parts = [casts.get(origins.annotated(hints.get(n)), "{}").format(n) for n in cls._fields]

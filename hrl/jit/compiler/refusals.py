@@ -58,7 +58,7 @@ def _loses(value: Any, field: Any) -> bool:
     if isinstance(field, types.BaseTuple) and isinstance(value, types.BaseTuple):
         names = [getattr(kind, "fields", None) for kind in (value, field)]
         is_renamed = None not in names and names[0] != names[1]
-        return is_renamed or any(map(_loses, value, field))
+        return is_renamed or any(map(_loses, value, field, strict=False))
     if isinstance(field, types.Boolean):
         return not isinstance(value, types.Boolean)
     if isinstance(field, types.Number) and not isinstance(value, types.Number | types.Boolean):

@@ -4,6 +4,7 @@ import ast
 from typing import Any
 
 import numpy as np
+lazy import networkx as nx
 
 from hrl.core.checks import floats
 from hrl.core.labels import Labels
@@ -55,7 +56,7 @@ def _actions(graph: Any, edges: list[Any]) -> tuple[Labels, np.ndarray]:
     if isinstance(listed, str):
         try:
             listed = ast.literal_eval(listed)
-        except (ValueError, SyntaxError):
+        except ValueError, SyntaxError:
             listed = ()
     labels = {_plain(action): action for action in listed}
     taken = [labels.get(data["action"], data["action"]) for *_, data in edges]
@@ -78,8 +79,6 @@ def _literal(label: Any) -> Any:
 
 
 def as_network(mdp: Any) -> Any:
-    import networkx as nx
-
     labels, actions, o = list(mdp.labels), list(map(_plain, mdp.actions)), mdp.outcomes
     graph = nx.MultiDiGraph(actions=repr(list(map(_literal, mdp.actions))))
     if mdp.max_episode_steps is not None:

@@ -101,6 +101,6 @@ def _perhaps_unset(function: Any, graph: Any) -> list[str]:
     for block in function.blocks.values():
         names |= {_own_name(statement.target) for statement in block.body if _is_nothing(statement)}
     code = function.func_id.code
-    # Since Python 3.12 a comprehension saves its variable, set or not.
+    # A comprehension saves its variable, set or not.
     saved = {i.argval for i in dis.get_instructions(code) if i.opname == "LOAD_FAST_AND_CLEAR"}
     return sorted(names & set(code.co_varnames) - saved)

@@ -1,2 +1,0 @@
-from .env import WorldEnv as WorldEnv
-from .wrapper import OptionWrapper as OptionWrapper
