@@ -125,7 +125,8 @@ EDITS = {
         (1, 2),
     ),
     "a module that is a default": (
-        "import types\nm = types.ModuleType('mine')\nm.K = {}\ndef f(m=m): return m.K",
+        "import types\nm = types.ModuleType('mine')\nm.K = {}\n"
+        "def g(m=m): return m.K\ndef f(): return g()",
         (1, 2),
     ),
     "numba's own code in a tuple": (

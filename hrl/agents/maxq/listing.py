@@ -98,6 +98,8 @@ class _Listing:
         completion, of_edges = self._positions(rows)
         completion[:, [edge.final for edge in edges]] = NONE
         child, done, pseudo_reward = self.rows.child, self.rows.done, self.rows.pseudo_reward
-        reward, of_actions = self._positions(list(map(self._rows, views, ~done.T, strict=True)))
+        reward, of_actions = self._positions(
+            [self._rows(v, ~done[:, a]) for a, v in enumerate(views)]
+        )
         arrays = map(jit.constant, (child, completion, reward, done, pseudo_reward))
         return Situations(*arrays, self.rows.source), of_edges, of_actions  # type: ignore[call-arg]
