@@ -111,3 +111,24 @@ def test_lazy_imports_are_followed_and_annotations_are_left_alone(tmp_path):
     assert reward(10, 1) == reward(10, 1, "mine.prizes.PRIZE, COST, charge") == 9
     assert len(list(tmp_path.glob("study/jobs/*/*/seeds-*"))) == 1
     assert (reward(20, 1), reward(20, 3)) == (19, 17)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import importlib\ndef f(): return importlib.import_module('p.q.c').K",
+        "lazy import p.q.c\ndef f(): return p.q.c.K",
+        "lazy import p.q.c\ndef f(package=p): return package.q.c.K",
+        "lazy import p.q.c\ndef f(): return getattr(p, 'q').c.K",
+        "from typing import Literal\ntype K = Literal[{}]\ndef f(): return K.__value__",
+    ],
+)
+def test_a_digest_sees_an_edit_however_it_is_reached(tmp_path, source):
+    (folder := tmp_path / "p/q").mkdir(parents=True)
+
+    def digest(k, before=""):
+        (folder / "c.py").write_text(f"K = {k}")
+        show = "from hrl.core.identity import Identity; print(Identity().of(f))"
+        return last_line(f"{source.format(k)}\n{before}\n{show}", tmp_path)
+
+    assert digest(1) == digest(1, "f()") != digest(2)

@@ -9,6 +9,7 @@ import hashlib
 import importlib.util
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -19,7 +20,7 @@ _HRL = Path(__file__).parent.parent
 _NOT_LEARNING = ("cli", "report", "testing", "draw", "results", "files", "conf")
 """The parts of hrl that only show results, or whose work is all in the world that they build."""
 _IMPORTERS = ("import_module", "__import__")
-_IDLE = ("NOP", "EXTENDED_ARG")
+_IDLE = ("NOP", "NOT_TAKEN", "EXTENDED_ARG")
 _NOTES = ("__doc__", "__firstlineno__")
 
 
@@ -62,8 +63,17 @@ def _instructions(code: CodeType) -> list[dis.Instruction]:
         if step.opname == "STORE_NAME" and step.argval in _NOTES:
             steps.pop()
         elif step.opname not in _IDLE:
-            steps.append(step)
+            steps += _unfused(step)
     return steps
+
+
+def _unfused(step: dis.Instruction) -> list[dis.Instruction]:
+    """Python joins two instructions on local variables, but only if they stand on one line."""
+    name = step.opname.replace("_BORROW", "")
+    if not (pair := re.fullmatch("([A-Z]+_FAST)_([A-Z]+_FAST)", name)):
+        return [step._replace(opname=name)]
+    halves = zip(pair.groups(), step.argval, strict=True)
+    return [step._replace(opname=half, argval=variable) for half, variable in halves]
 
 
 def _spelled(code: CodeType, steps: list[dis.Instruction]) -> Any:
@@ -97,6 +107,7 @@ def _dotted_names(steps: list[dis.Instruction]) -> Iterator[tuple[str, ...]]:
 
 
 def _imports(steps: list[dis.Instruction]) -> Iterator[str]:
+    steps = [step for step in steps if step.opname != "PUSH_NULL"]
     for i, step in enumerate(steps):
         if step.opname == "LOAD_CONST" and i and steps[i - 1].argval in _IMPORTERS:
             yield from [step.argval] if isinstance(step.argval, str) else []

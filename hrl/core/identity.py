@@ -20,7 +20,7 @@ from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from importlib import metadata
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
-from typing import Any, Generic
+from typing import Any, Generic, TypeAliasType
 
 import numpy as np
 
@@ -128,7 +128,7 @@ class Identity:
         if isinstance(thing, type):
             return self._of_class(thing)
         if isinstance(thing, ModuleType):
-            names = vars(thing) if self._is_users(thing) else {}
+            names = jit.all_in(thing) if self._is_users(thing) else {}
             return [thing.__name__, *_flat(_ordinary(names))]
         if isinstance(thing, MethodType):
             return [thing.__func__, thing.__self__]
@@ -136,6 +136,8 @@ class Identity:
             return [thing.fget, thing.fset]
         if isinstance(thing, functools.cached_property):
             return [thing.func]
+        if isinstance(thing, TypeAliasType):
+            return [thing.__name__, *_value_of(thing)]
         if isinstance(thing, enum.Enum):
             return [cls, thing.name, thing.value]
         if isinstance(thing, np.random.Generator):
@@ -232,6 +234,13 @@ def _state_of(thing: Any) -> list[Any]:
     if isinstance(reduced, str):
         return [reduced]
     return [*reduced[1:3], *(list(items or ()) for items in reduced[3:5])]
+
+
+def _value_of(alias: TypeAliasType) -> list[Any]:
+    """It has none if it names what only a type checker knows."""
+    with contextlib.suppress(NameError):
+        return [alias.__value__]
+    return []
 
 
 def _ordinary(namespace: Any) -> list[tuple[str, Any]]:

@@ -8,7 +8,7 @@ it is imported only for code that is not in the cache.
 from hrl.jit.callbacks import Callback
 from hrl.jit.compiled import Compiled, call, uncompiled
 from hrl.jit.copying import all_parts, clone, detached, is_plain, overlapping, overwrite, own_fields
-from hrl.jit.deferred import imported, named_in, parameters_of
+from hrl.jit.deferred import all_in, imported, named_in, parameters_of
 from hrl.jit.errors import USE_RNG, CompileError
 from hrl.jit.fingerprint import fingerprint, settled
 from hrl.jit.interrupts import Cancelled, listen, poll, stopped_by
@@ -72,6 +72,7 @@ __all__ = [
     "Repeats",
     "Snapshot",
     "Switch",
+    "all_in",
     "all_parts",
     "available_cores",
     "call",

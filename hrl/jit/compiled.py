@@ -9,6 +9,7 @@ from typing import Any
 
 from hrl.jit.entries import Entry, entry_for
 from hrl.jit.errors import CompileError
+from hrl.jit.interrupts import poll
 from hrl.jit.layout import Layout
 
 _interpreting = ContextVar("interpreting", default=os.environ.get("HRL_UNCOMPILED") == "1")
@@ -74,6 +75,7 @@ class Compiled:
             self.compile()
 
     def __call__(self) -> Any:
+        poll()
         if self.interpreted:
             return self.function(*self.arguments)
         self.store()

@@ -27,11 +27,22 @@ def named_in(namespace: Mapping[str, Any] | ModuleType, names: Iterable[str]) ->
     """Those of these names that some globals, or a module, have."""
     if isinstance(namespace, ModuleType):
         module, names, namespace = namespace, list(names), vars(namespace)
-        # After `lazy import a.b`, the package a has no b until it is asked for one.
-        for name in (name for name in names if f"{module.__name__}.{name}" in sys.lazy_modules):
+        for name in sorted(_pending(module).intersection(names)):
             with contextlib.suppress(Exception):
                 getattr(module, name)
     return {name: imported(namespace[name]) for name in names if name in namespace}
+
+
+def all_in(module: ModuleType) -> dict[str, Any]:
+    """By name, since the order of a package's modules is that in which they were first used."""
+    return named_in(module, sorted(_pending(module).union(vars(module))))
+
+
+def _pending(package: ModuleType) -> set[str]:
+    """After `lazy import a.b.c`, the package a has no b until it is asked for one."""
+    prefix = package.__name__ + "."
+    inside = (name for name in list(sys.lazy_modules) if name.startswith(prefix))
+    return {name.removeprefix(prefix).partition(".")[0] for name in inside}
 
 
 def hints_of(cls: type) -> dict[str, Any]:

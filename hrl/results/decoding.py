@@ -77,7 +77,7 @@ class Decoder:
         if (cls := self._definitions.find_class(*name)) is None:
             raise ValueError(
                 f"This needs the class {name[1]} of the module {name[0]}. Import or define it"
-                " first, since loading a study runs no code"
+                " first, and not lazily, since loading a study runs no code"
             )
         return cls
 

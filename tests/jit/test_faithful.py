@@ -136,3 +136,13 @@ def test_what_numba_would_pass_over_is_refused():
         jit.call(lambda: Clamped(9).x)
     with pytest.raises(hrl.CompileError, match="use float"):
         jit.call(lambda schedule: schedule == 1, hrl.Constant(1))
+
+
+def test_a_variable_that_may_be_unset_cannot_hide_behind_a_comprehension():
+    def shadowed(s):
+        if s < 5:
+            i = 5
+        return [2 * i for i in range(3)][1] + i
+
+    with pytest.raises(jit.CompileError, match="rename one"):
+        jit.call(shadowed, 9)

@@ -426,3 +426,9 @@ def test_another_process_finds_the_same_jobs_done(tmp_path, monkeypatch):
         monkeypatch.setenv("PYTHONHASHSEED", hash_seed)
         Path("mine.py").write_text(f"# Run {hash_seed}.{EVERYTHING}")
         assert subprocess.check_output([sys.executable, "mine.py"], text=True).count("ran") == ran
+
+
+def test_where_lines_break_does_not_count():
+    lines = "def f(a, b):\n x, y = (a,{0}b)\n (x,{0}y) = g(x,{0}y)\n return x"
+    whole, broken = (compile(lines.format(gap), "", "exec") for gap in (" ", "  # Why.\n"))
+    assert code.read(whole).digest == code.read(broken).digest

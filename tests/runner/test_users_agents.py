@@ -368,15 +368,14 @@ def test_play_is_on_the_task_that_training_ended_with(tmp_path):
         assert episode.states[0][1] != world.goals[0] and len(episode.actions) < 50
 
 
-def test_an_assignment_expression_compiles():
+def test_a_failure_that_numba_does_not_place_is_laid_at_the_method():
     class Walrus(hrl.SMDPQLearning):
         def learn_from_option(self, t):
             if (rest := self.q.best_value(t.next_state)) > -1e300:
                 self.q.move_towards(t.state, t.option, t.reward + t.discount * rest, self.alpha)
 
-    agents = {"plain": hrl.QLearning(), "walrus": Walrus()}
-    q = hrl.run(hrl.envs.building(), agents, steps=200).q
-    assert np.array_equal(q["plain"], q["walrus"])
+    with pytest.raises(TypeError, match=r"(?s)def learn_from_option.*`:=`"):
+        hrl.run(hrl.envs.building(), Walrus(), steps=1)
 
 
 class CoolsByHand(hrl.QLearning):

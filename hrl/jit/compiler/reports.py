@@ -22,7 +22,7 @@ def blamed_on(place: Any) -> Iterator[None]:
     except TypingError as error:
         if "unknown operation, location: unknown location" not in str(error):
             raise
-        problem = "numba cannot type something here"
+        problem = "numba cannot type something here. If it is a `:=`, assign on a line of its own"
         raise TypingError(problem, loc=place) from error
     except (AssertionError, AttributeError, KeyError, NotImplementedError, TypeError) as error:
         if isinstance(error, NumbaError):

@@ -4,7 +4,7 @@ import dis
 from typing import Any
 
 from llvmlite import ir as llvm
-from numba.core import analysis, cgutils, ir, types
+from numba.core import analysis, cgutils, errors, ir, types
 
 from hrl.jit.compiler import python
 from hrl.jit.compiler.faithful.base import WORD, Checking
@@ -101,6 +101,14 @@ def _perhaps_unset(function: Any, graph: Any) -> list[str]:
     for block in function.blocks.values():
         names |= {_own_name(statement.target) for statement in block.body if _is_nothing(statement)}
     code = function.func_id.code
-    # A comprehension saves its variable, set or not.
-    saved = {i.argval for i in dis.get_instructions(code) if i.opname == "LOAD_FAST_AND_CLEAR"}
-    return sorted(names & set(code.co_varnames) - saved)
+    steps, unset = list(dis.get_instructions(code)), names & set(code.co_varnames)
+    # A comprehension saves its variable, set or not, and numba then loses track of which it was.
+    saved = {step.argval for step in steps if step.opname == "LOAD_FAST_AND_CLEAR"}
+    for step in steps:
+        if step.opname == "LOAD_FAST_CHECK" and step.argval in unset & saved:
+            raise errors.TypingError(
+                f"'{step.argval}' may have no value here, and a comprehension has a variable of the"
+                " same name: rename one",
+                loc=ir.Loc(code.co_filename, step.line_number),
+            )
+    return sorted(unset - saved)
