@@ -92,6 +92,7 @@ def test_nested_options_go_on_by_the_call_under_way():
 
 
 @pytest.mark.parametrize("exploring", [{"epsilon": 0.5}, {"temperature": 1}])
+@pytest.mark.slow
 def test_sarsa_goes_on_to_its_own_behaviour(exploring):
     rng = np.random.default_rng(1)
     mdp, _, _ = random_mdp(rng, gamma=0.8)

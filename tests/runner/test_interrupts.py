@@ -52,6 +52,7 @@ class Dawdling(hrl.QLearning):
     ],
     ids=["steps", "simulations", "a rollout", "replays", "backups", "a user's loop"],
 )
+@pytest.mark.slow
 def test_in_a_run(monkeypatch, make, workers):
     monkeypatch.setattr(jit, "LONG_RUN", 10**18)
     monkeypatch.setattr(hrl.agents.mcts, "MOST_NODES", 1000)

@@ -84,6 +84,7 @@ def test_new_options_are_learned_and_evaluated_like_any_others(world, base):
         (hrl.ModularAgent, {"modules": [hrl.Module("a"), hrl.Module("b")], "arbiter": "arbi_q"}),
     ],
 )
+@pytest.mark.slow
 def test_every_learner_follows_and_goes_on_from_a_study(
     interpreted, make, base, settings, tmp_path
 ):
@@ -117,6 +118,7 @@ def beyond(state, cell):
     return state[0] >= cell
 
 
+@pytest.mark.slow
 def test_options_of_one_form_compile_once_and_may_be_many():
     def add(agent, task):
         cell = task.n_options % 5

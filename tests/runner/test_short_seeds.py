@@ -37,6 +37,7 @@ CASES = {
 
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("log_rows", [2**18, 37])
+@pytest.mark.slow
 def test_they_are_as_if_alone(rooms, both, monkeypatch, case, log_rows):
     world, agent, budget = CASES[case](rooms, both)
     taken, take_seeds = [], worker.Worker.take_seeds

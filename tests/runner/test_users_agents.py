@@ -67,6 +67,7 @@ def find(agent):
     ],
     ids=["a list", "another dtype", "another object", "a float for an int"],
 )
+@pytest.mark.slow
 def test_grow_changes_its_own_seed_alone(compiled, change, amounts):
     agent = Growing(change=change)
     curves = run(compiled, ONE_STEP, agent, steps=15, seeds=3, workers=2).curves
@@ -132,6 +133,7 @@ def test_no_call_leaves_an_array(rooms, which, by):
 
 @pytest.mark.parametrize("scores", [np.zeros(500), np.zeros(0), np.full(4, np.nan)])
 @pytest.mark.parametrize("world", [hrl.envs.four_rooms(), hrl.envs.MovingGoal()])
+@pytest.mark.slow
 def test_preferences_must_score_each_option(world, scores):
     with pytest.raises((IndexError, FloatingPointError), match="preferences"):
         hrl.run(world, Scoring(scores=scores), steps=1, evaluate_every=1)
